@@ -3,7 +3,7 @@
 import sys
 
 from benchmarks.timing import LABELKIT, parser, print_ratio, time_process
-from labelkit.parallel import worker_count
+from labelkit.runtime.parallel import worker_count
 
 PEER = [sys.executable, "-m", "benchmarks.plain_loops", "trees"]
 

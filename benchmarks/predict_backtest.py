@@ -11,11 +11,11 @@ import cpdp
 import labelkit
 from benchmarks.timing import parser
 from labelkit.commands.labelling import Scope, issues_of
-from labelkit.commands.predict_budget import Budget
-from labelkit.commands.predict_history import Moment
-from labelkit.commands.predict_ranking import rank
-from labelkit.commands.predict_training import Target, Training, gather
 from labelkit.history import Repository
+from labelkit.prediction.as_of import Moment
+from labelkit.prediction.budget import Budget
+from labelkit.prediction.ranking import rank
+from labelkit.prediction.training import Target, Training, gather
 from labelkit.trackers import TrackerOptions
 
 FEWEST_IN_A_CLASS = 5

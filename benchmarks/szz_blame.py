@@ -7,8 +7,8 @@ from pathlib import Path
 from benchmarks.szz_peer import PROJECTS, published_fixes
 from benchmarks.timing import parser
 from labelkit.history import Repository
-from labelkit.mining.szz import Fix, Szz
-from labelkit.mining.szz.fixes import read_cases
+from labelkit.szz import Fix, Szz
+from labelkit.szz.fixes import read_cases
 
 _BLAMED_LINE = re.compile(rb"^([0-9a-f]{40}) \d+ \d+", re.MULTILINE)
 

@@ -15,8 +15,8 @@ from benchmarks.szz_oracle import read_oracle, scores
 from benchmarks.szz_training import confessed_fixes
 from benchmarks.timing import parser
 from labelkit.history import Repository
-from labelkit.mining.szz import Fix, Szz
-from labelkit.mining.szz.model import FEATURE_NAMES
+from labelkit.szz import Fix, Szz
+from labelkit.szz.model import FEATURE_NAMES
 
 _RIDGE = 0.15
 

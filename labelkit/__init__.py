@@ -3,12 +3,14 @@
 There is one function per command. Each returns a result object, and writes files only if given `output`.
 """
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from labelkit.about import VERSION as __version__
-from labelkit.errors import InputError
-from labelkit.progress import show_progress
+from labelkit.runtime.about import VERSION as __version__
+from labelkit.runtime.errors import InputError
+from labelkit.runtime.progress import show_progress
 
 if TYPE_CHECKING:
     from labelkit.commands.benchmark import benchmark
@@ -50,3 +52,13 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: object) -> None:
+        # Importing the package `labelkit.szz` would otherwise hide the function of that name.
+        if not (name in __all__ and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package

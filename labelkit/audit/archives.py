@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from labelkit.errors import InputError
+from labelkit.runtime.errors import InputError
 from labelkit.source.limits import MAX_BYTES
 
 MAX_ARCHIVE_BYTES = 4 << 30

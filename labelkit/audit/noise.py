@@ -8,7 +8,7 @@ import numpy as np
 from labelkit.audit import noise_detectors
 from labelkit.datasets import Dataset
 from labelkit.datasets.spelling import NO, YES
-from labelkit.parallel import parallel_map
+from labelkit.runtime.parallel import parallel_map
 
 DETECTORS = ("smi", "clni", "confident")
 _ROWS_WORTH_WORKERS = 40_000

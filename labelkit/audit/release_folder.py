@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import IO
 
 from labelkit.audit.archives import READ_BYTES, read_members
-from labelkit.errors import InputError, some_of
 from labelkit.history.tag_names import TagNames
-from labelkit.versions import version_key
+from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.versions import version_key
 
 _ARCHIVE = re.compile(r"\.(?:zip|jar|tgz|tbz2?|txz|tar(?:\.(?:gz|bz2|xz))?)$", re.I)
 _SOURCE_RELEASE = re.compile(r"[-_.](?:src|sources?)(?:[-_.]release)?$", re.I)

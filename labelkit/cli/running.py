@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 import click
 
 from labelkit import InputError, show_progress
-from labelkit.garbage import collect_garbage_rarely
+from labelkit.runtime.garbage import collect_garbage_rarely
 
 if TYPE_CHECKING:
     from labelkit.results.base import Result

@@ -7,11 +7,11 @@ import numpy as np
 import cpdp
 from cpdp.measures import check_protocol
 from cpdp.registry import Methods
-from labelkit.commands.experiments import as_arrays, check_seed, input_errors, mapper_for, require_effort
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import Dataset, DatasetSource, input_paths, read_dataset
-from labelkit.errors import InputError, some_of
+from labelkit.prediction.experiments import as_arrays, check_seed, input_errors, mapper_for, require_effort
 from labelkit.results.benchmark import BenchmarkResult
+from labelkit.runtime.errors import InputError, some_of
 
 _NOT_SHARED = "not in every release"
 

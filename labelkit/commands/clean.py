@@ -7,9 +7,9 @@ from labelkit.audit.cleaning import STRATEGIES, cleaned, rows_to_change
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import Dataset, DatasetSource, Release, input_paths, read_dataset
 from labelkit.datasets.spelling import NA, YES
-from labelkit.errors import InputError, check_choice, some_of
+from labelkit.datasets.tables import Table
 from labelkit.results.clean import CleanResult
-from labelkit.tables import Table
+from labelkit.runtime.errors import InputError, check_choice, some_of
 
 _CHANGE_COLUMNS = ("file", "row", "release", "module", "change", "old_label", "new_label")
 

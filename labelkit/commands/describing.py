@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from labelkit.audit.tsili import Audit, Row, slashed
+from labelkit.datasets.tables import Table
 from labelkit.history.aliases import Aliases
 from labelkit.history.releases import Release
 from labelkit.mining.messages import subject_of
 from labelkit.mining.study import FixedFile, Study
 from labelkit.results.findings import Background, CommitFacts, Findings, GroupFacts, IssueFacts, ReleaseFacts
-from labelkit.tables import Table
 
 _FORGE = re.compile(r"(?:\w+://|[\w.-]+@)(github\.com|gitlab\.com|codeberg\.org)[:/]([\w./-]+?)(?:\.git)?/?")
 WEAKER_EVIDENCE = (

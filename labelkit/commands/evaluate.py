@@ -8,12 +8,12 @@ from pathlib import Path
 import cpdp
 from cpdp.measures import check_protocol
 from cpdp.registry import Methods
-from labelkit.commands.evaluate_pairs import Pairing
-from labelkit.commands.experiments import check_seed, input_errors, mapper_for, require_effort
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import DatasetSource, Release, input_paths, read_dataset
-from labelkit.errors import InputError, some_of
+from labelkit.prediction.experiments import check_seed, input_errors, mapper_for, require_effort
+from labelkit.prediction.splits import Pairing
 from labelkit.results.evaluate import EvaluateResult
+from labelkit.runtime.errors import InputError, some_of
 
 _LEARNERS = ("lr", "nb", "rf", "mlp", "adt", "svm")
 _CROSS_PROJECT_METHODS = ("triage", "easc", "camargo-cruz09", "watanabe08")

@@ -6,13 +6,13 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from labelkit.about import OUTPUT_FORMAT
 from labelkit.datasets import read_dataset
-from labelkit.errors import InputError, some_of
+from labelkit.datasets.tables import read_table
 from labelkit.results.comparison import LABELS_FILE
 from labelkit.results.explain import ExplainResult
 from labelkit.results.findings import EVIDENCE_FILE
-from labelkit.tables import read_table
+from labelkit.runtime.about import OUTPUT_FORMAT
+from labelkit.runtime.errors import InputError, some_of
 
 _Row = tuple[str, str, str | None, dict[str, int]]
 """Release, module, hash, and the label by column."""

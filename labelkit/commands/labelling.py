@@ -16,7 +16,6 @@ from labelkit.commands.describing import (
     describe_background,
     describe_gaps,
 )
-from labelkit.errors import InputError, some_of
 from labelkit.history import Repository
 from labelkit.history.releases import Release, ReleaseFinder
 from labelkit.mining.labellers import Labels, Rules, bug_count, label
@@ -24,9 +23,10 @@ from labelkit.mining.maturity import days_to_fix, is_young
 from labelkit.mining.modules import Modules
 from labelkit.mining.study import Study
 from labelkit.results.findings import Background, Findings
+from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.versions import version_key
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.trackers import IssueSet, TrackerOptions, load_issues
-from labelkit.versions import version_key
 
 FileName = str | os.PathLike[str]
 

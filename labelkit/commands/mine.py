@@ -9,14 +9,14 @@ from labelkit.commands.describing import fix_table
 from labelkit.commands.labelling import FileName, Labelled, Labelling, Scope, TrackerFlags, inputs_of
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import Dataset
-from labelkit.errors import check_choice
+from labelkit.datasets.tables import Table
 from labelkit.history import Repository
 from labelkit.mining.features import FEATURES, files_with_parse_errors, release_features
 from labelkit.mining.labellers import LABELLERS, Rules
 from labelkit.results.mine import MineResult
-from labelkit.tables import Table
+from labelkit.runtime.errors import check_choice
+from labelkit.runtime.versions import version_key
 from labelkit.trackers import TrackerOptions
-from labelkit.versions import version_key
 
 
 def mine(

@@ -6,20 +6,20 @@ from contextlib import closing
 from datetime import date
 from pathlib import Path
 
-from labelkit.about import VERSION
 from labelkit.commands.labelling import FileName, Scope
-from labelkit.commands.mine_corpus_file import Project, read_corpus
-from labelkit.commands.mine_corpus_folder import ASIDE, default_folder, open_corpus
-from labelkit.commands.mine_corpus_run import CorpusRun
 from labelkit.commands.publishing import Output, output_files
-from labelkit.datasets import write_output_folder
-from labelkit.errors import check_choice, some_of
+from labelkit.corpus.file import Project, read_corpus
+from labelkit.corpus.folder import ASIDE, default_folder, open_corpus
+from labelkit.corpus.run import CorpusRun
 from labelkit.history.urls import is_url, project_name
 from labelkit.mining.labellers import LABELLERS, Rules
-from labelkit.parallel import worker_count
-from labelkit.progress import track
+from labelkit.output.folders import write_output_folder
 from labelkit.results.mine_corpus import CorpusResult
-from labelkit.scratch import Scratch
+from labelkit.runtime.about import VERSION
+from labelkit.runtime.errors import check_choice, some_of
+from labelkit.runtime.parallel import worker_count
+from labelkit.runtime.progress import track
+from labelkit.runtime.scratch import Scratch
 from labelkit.trackers.dates import DateFormat
 
 _SECONDS_BETWEEN_SUMMARIES = 60

@@ -8,9 +8,9 @@ from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import Dataset, DatasetSource, input_paths, read_dataset
 from labelkit.datasets.columns import VERDICT_COLUMN
 from labelkit.datasets.spelling import NO, YES
-from labelkit.errors import InputError, some_of
+from labelkit.datasets.tables import Table
 from labelkit.results.noise import NoiseResult
-from labelkit.tables import Table
+from labelkit.runtime.errors import InputError, some_of
 
 _COLUMNS = ("project", "release", "row", "module", "label", *DETECTORS, VERDICT_COLUMN)
 _FLAG_CELLS = {True: YES, False: NO, None: None}

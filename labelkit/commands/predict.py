@@ -5,18 +5,18 @@ from datetime import date
 from typing import Any, Unpack
 
 from labelkit.commands.describing import WEAKER_EVIDENCE, day, describe_gaps
-from labelkit.commands.experiments import check_seed
 from labelkit.commands.labelling import FileName, Scope, TrackerFlags, inputs_of, issues_of
-from labelkit.commands.predict_budget import Budget
-from labelkit.commands.predict_history import Moment
-from labelkit.commands.predict_ranking import features_of, rank
-from labelkit.commands.predict_training import Training, gather, shared_columns
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import Dataset, DatasetSource, input_paths, read_dataset
-from labelkit.errors import InputError, some_of
 from labelkit.history import Repository
+from labelkit.prediction.as_of import Moment
+from labelkit.prediction.budget import Budget
+from labelkit.prediction.experiments import check_seed
+from labelkit.prediction.ranking import features_of, rank
+from labelkit.prediction.training import Training, gather, shared_columns
 from labelkit.results.predict import PredictResult
 from labelkit.results.predict_wording import NO_PROBABILITY, PROBABILITY
+from labelkit.runtime.errors import InputError, some_of
 from labelkit.trackers import TrackerOptions
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from labelkit.datasets import check_output_folder, write_output_folder
+from labelkit.output.folders import check_output_folder, write_output_folder
 from labelkit.results.base import Result
 
 Output = str | os.PathLike[str] | bool | None

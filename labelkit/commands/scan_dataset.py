@@ -13,15 +13,15 @@ from labelkit.commands.labelling import FileName, Scope, inputs_of
 from labelkit.commands.publishing import Destination, Output
 from labelkit.commands.scan_sources import ReleasedCode, code_in_folder, code_in_repository
 from labelkit.datasets import Dataset, DatasetSource, input_paths, read_dataset
-from labelkit.errors import InputError, some_of
 from labelkit.history import Repository
 from labelkit.history.aliases import Aliases
 from labelkit.history.releases import Release
 from labelkit.mining.labellers import Rules
 from labelkit.results.findings import Findings
 from labelkit.results.scan import ScanResult
+from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.versions import version_key
 from labelkit.trackers import TrackerOptions
-from labelkit.versions import version_key
 
 _NO_HISTORY = (
     "Causes need the project's history. Scan a full clone to get them; "

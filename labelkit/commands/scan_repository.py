@@ -7,11 +7,11 @@ from typing import Any
 from labelkit.commands.describing import fix_table
 from labelkit.commands.labelling import FileName, Labelled, Labelling, Scope, inputs_of
 from labelkit.commands.publishing import Destination, Output
+from labelkit.datasets.tables import Table
 from labelkit.history import Repository
 from labelkit.mining.labellers import LABELLERS, Rules
 from labelkit.mining.labellers.by_records import why_no_affected_versions
 from labelkit.results.comparison import ComparisonResult
-from labelkit.tables import Table
 from labelkit.trackers import TrackerOptions
 
 

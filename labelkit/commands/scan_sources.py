@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from labelkit.audit.locating import count_modules
 from labelkit.audit.release_folder import ReleaseFolder
 from labelkit.audit.tsili import slashed
-from labelkit.cache import Cache
 from labelkit.commands.labelling import issues_of
 from labelkit.datasets import Dataset
 from labelkit.history import Repository
 from labelkit.history.releases import Release, ReleaseFinder
 from labelkit.mining.blobs import BlobAnalyser
 from labelkit.mining.study import Study
+from labelkit.runtime.cache import Cache
+from labelkit.runtime.versions import version_key
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.trackers import IssueSet, TrackerOptions
-from labelkit.versions import version_key
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from labelkit.commands.publishing import Destination, Output
-from labelkit.errors import InputError, some_of
 from labelkit.history import Repository
 from labelkit.history.location import project_name
-from labelkit.mining.szz import VARIANTS
-from labelkit.mining.szz.batch import Answer, Item, analyse, failed, find_clone, read_items, text_field
-from labelkit.parallel import parallel_map, worker_count
 from labelkit.results.szz import SzzResult
+from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.parallel import parallel_map, worker_count
+from labelkit.szz import VARIANTS
+from labelkit.szz.batch import Answer, Item, analyse, failed, find_clone, read_items, text_field
 
 PathLike = str | os.PathLike[str]
 

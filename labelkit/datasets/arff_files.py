@@ -8,8 +8,8 @@ from pathlib import Path
 
 from labelkit.datasets.columns import VERDICT_COLUMN
 from labelkit.datasets.sheet import Rows, Sheet
-from labelkit.errors import InputError
-from labelkit.tables import read_text
+from labelkit.datasets.tables import read_text
+from labelkit.runtime.errors import InputError
 
 _DATA = re.compile(r"^[ \t]*@data\b.*\n?", re.IGNORECASE | re.MULTILINE)
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(\{.*\}|\w+)""", re.IGNORECASE)

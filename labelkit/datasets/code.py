@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from labelkit.datasets.interpreting import module_name
-from labelkit.datasets.output import DATA_FOLDER
 from labelkit.datasets.release import Release
-from labelkit.tables import Table, read_table
-from labelkit.versions import version_key
+from labelkit.datasets.tables import Table, read_table
+from labelkit.output.folders import DATA_FOLDER
+from labelkit.runtime.versions import version_key
 
 CODE_FILE = "code.csv"
 _COLUMNS = ("release", "module", "hash")

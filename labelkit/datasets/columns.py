@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from labelkit.errors import InputError, some_of
+from labelkit.runtime.errors import InputError, some_of
 
 VERDICT_COLUMN = "isInconsistentLabel"
 

@@ -10,11 +10,11 @@ from labelkit.datasets.code import CODE_FILE, code_table
 from labelkit.datasets.columns import VERDICT_COLUMN, Choices
 from labelkit.datasets.features import Features, find_features
 from labelkit.datasets.interpreting import Place, releases_of
-from labelkit.datasets.output import DATA_FOLDER
 from labelkit.datasets.release import Release
 from labelkit.datasets.sheet import Sheet
 from labelkit.datasets.spelling import NA
-from labelkit.tables import Table
+from labelkit.datasets.tables import Table
+from labelkit.output.folders import DATA_FOLDER
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,7 +8,7 @@ from itertools import islice
 from labelkit.datasets.columns import is_about_labels, is_identifier
 from labelkit.datasets.numbers import MISSING, AmbiguousNumber
 from labelkit.datasets.release import Release
-from labelkit.errors import InputError
+from labelkit.runtime.errors import InputError
 
 # With fewer rows in a class, an honest feature may match the label by chance.
 _ROWS_TO_SHOW_A_COPY = 20

@@ -10,7 +10,7 @@ from labelkit.datasets.features import is_numeric
 from labelkit.datasets.release import Release
 from labelkit.datasets.sheet import Sheet
 from labelkit.datasets.spelling import label_count
-from labelkit.errors import InputError
+from labelkit.runtime.errors import InputError
 
 
 def frame_sheet(origin: str, frame: Any) -> Sheet:

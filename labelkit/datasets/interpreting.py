@@ -12,9 +12,9 @@ from labelkit.datasets.numbers import MISSING
 from labelkit.datasets.release import Release
 from labelkit.datasets.sheet import Sheet
 from labelkit.datasets.spelling import label_count, verdict
-from labelkit.errors import InputError, some_of
-from labelkit.tables import NoHeader
-from labelkit.versions import parse_version, version_key
+from labelkit.datasets.tables import NoHeader
+from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.versions import parse_version, version_key
 
 T = TypeVar("T")
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from labelkit.about import OUTPUT_FORMAT
 from labelkit.datasets.columns import Choices
-from labelkit.datasets.output import DATA_FOLDER, DEFAULT_PARENT
-from labelkit.errors import InputError
-from labelkit.tables import read_text
-from labelkit.versions import parse_version, version_key
+from labelkit.datasets.tables import read_text
+from labelkit.output.folders import DATA_FOLDER, DEFAULT_PARENT
+from labelkit.runtime.about import OUTPUT_FORMAT
+from labelkit.runtime.errors import InputError
+from labelkit.runtime.versions import parse_version, version_key
 
 _SUFFIXES = (".csv", ".tsv", ".arff")
 _UNREAD_SUFFIXES = (".xls", ".xlsx", ".ods", ".zip", ".gz", ".parquet")

@@ -14,10 +14,10 @@ from labelkit.datasets.interpreting import Place, releases_of
 from labelkit.datasets.layout import DataFile, OutputFolder, find_layout, project_names
 from labelkit.datasets.release import Release
 from labelkit.datasets.sheet import Sheet, read_csv_sheet
-from labelkit.errors import InputError, some_of
-from labelkit.progress import track
-from labelkit.tables import NoHeader
-from labelkit.versions import version_key
+from labelkit.datasets.tables import NoHeader
+from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.progress import track
+from labelkit.runtime.versions import version_key
 
 if TYPE_CHECKING:
     import pandas as pd

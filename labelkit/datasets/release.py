@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from labelkit.datasets.columns import Roles
 from labelkit.datasets.numbers import AmbiguousNumber
 from labelkit.datasets.sheet import Sheet
-from labelkit.errors import InputError, some_of
+from labelkit.runtime.errors import InputError, some_of
 
 if TYPE_CHECKING:
     import numpy as np

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from labelkit.datasets.columns import is_identifier
 from labelkit.datasets.numbers import Notation
-from labelkit.tables import read_table
-from labelkit.tables.table import encode_csv
+from labelkit.datasets.tables import read_table
+from labelkit.datasets.tables.table import encode_csv
 
 if TYPE_CHECKING:
     import pandas as pd

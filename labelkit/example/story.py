@@ -5,9 +5,9 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
+from labelkit.datasets.tables import Table
 from labelkit.example.code import Method, class_path, class_text
 from labelkit.history.importing import import_history
-from labelkit.tables import Table
 
 ROLLED_BACK = "CartService"
 _THINGS = ("Cart", "Order", "Invoice", "Stock", "Coupon", "Parcel", "Refund", "Tax", "Review", "Wallet")

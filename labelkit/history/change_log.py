@@ -3,7 +3,6 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from labelkit.cache import Cache
 from labelkit.history.aliases import Aliases
 from labelkit.history.changes import (
     FileChange,
@@ -15,8 +14,9 @@ from labelkit.history.changes import (
 from labelkit.history.commits import Commit
 from labelkit.history.git import decode
 from labelkit.history.repository import Repository
-from labelkit.parallel import worker_count
-from labelkit.progress import task
+from labelkit.runtime.cache import Cache
+from labelkit.runtime.parallel import worker_count
+from labelkit.runtime.progress import task
 
 _COMMITS_PER_PROCESS = 1500
 

@@ -7,11 +7,11 @@ import re
 import shutil
 from pathlib import Path
 
-from labelkit.cache import cache_folder
-from labelkit.errors import InputError
 from labelkit.history.urls import project_name, without_credentials
 from labelkit.history.user_git import Done, ask_git, transfer
-from labelkit.progress import task
+from labelkit.runtime.cache import cache_folder
+from labelkit.runtime.errors import InputError
+from labelkit.runtime.progress import task
 
 _SEAL = "labelkit-seal.json"
 _FETCH = ("fetch", "-q", "--prune", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")

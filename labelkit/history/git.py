@@ -15,9 +15,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO
 
-from labelkit.errors import InputError
 from labelkit.history.location import Location
-from labelkit.scratch import Scratch
+from labelkit.runtime.errors import InputError
+from labelkit.runtime.scratch import Scratch
 
 MAX_TREE_LISTING_BYTES = 256 << 20
 """About two million files in one commit. A few nested trees can stand for billions."""

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from labelkit.errors import InputError
 from labelkit.history.urls import is_url, project_name, without_credentials
 from labelkit.history.user_git import ask_git
+from labelkit.runtime.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from labelkit.history.lineage import Lineage
 from labelkit.history.patches import Patch
 from labelkit.history.revisions import FileAt, Revision
-from labelkit.progress import task
+from labelkit.runtime.progress import task
 
 LineRequest = tuple[str, str, Iterable[int]]
 """A full commit id, a path, and line numbers from 0."""

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from labelkit.errors import InputError, some_of
 from labelkit.history.commits import read_commits
 from labelkit.history.repository import Repository
 from labelkit.history.tag_names import TagNames, best
-from labelkit.versions import version_key
+from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.versions import version_key
 
 ModuleCount = Callable[[str, Mapping[str, str]], int]
 """How many of a release's modules these files hold."""

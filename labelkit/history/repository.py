@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import IO
 
-from labelkit.errors import InputError
 from labelkit.history.commits import CommitGraph, read_commits
 from labelkit.history.git import Git, GitError, decode
 from labelkit.history.location import locate, project_name
+from labelkit.runtime.errors import InputError
 
 _READ_BYTES = (16 << 20) + 1
 """Enough of a blob to analyse it, or to see that it is too large."""

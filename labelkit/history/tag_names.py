@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 
-from labelkit.versions import Version, parse_version, version_key
+from labelkit.runtime.versions import Version, parse_version, version_key
 
 # Build tools name a whole project's tag after its top module.
 _WHOLE_PROJECT_WORDS = {"", "apache", "parent", "root", "project", "all", "src", "source", "sources"}

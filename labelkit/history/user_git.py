@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from labelkit.errors import InputError
+from labelkit.runtime.errors import InputError
 
 Done = subprocess.CompletedProcess[str]
 
@@ -37,7 +37,7 @@ def ask_git(folder: Path, *arguments: str) -> Done:
 
 def transfer(folder: Path, *arguments: str, settings: Mapping[str, str]) -> Done:
     """A clone or a fetch, which would go on writing after this process was killed if it were not tied."""
-    from labelkit.processes import tied_process
+    from labelkit.runtime.processes import tied_process
 
     with tied_process(["git", *arguments], **_options(folder, settings, {})) as process:
         output, errors = process.communicate()

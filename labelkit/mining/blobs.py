@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from labelkit.cache import Cache
-from labelkit.parallel import parallel_map, worker_count
-from labelkit.progress import track
+from labelkit.runtime.cache import Cache
+from labelkit.runtime.parallel import parallel_map, worker_count
+from labelkit.runtime.progress import track
 from labelkit.source import SourceTooLarge
 
 Reader = Callable[[Iterable[str]], Iterator[tuple[str, bytes | None]]]

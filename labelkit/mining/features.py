@@ -7,7 +7,7 @@ from functools import partial
 from labelkit.mining.modules import Modules, Source
 from labelkit.mining.process import PROCESS_FEATURES, EarlierFixes, process_metrics
 from labelkit.mining.study import Study
-from labelkit.progress import track
+from labelkit.runtime.progress import track
 from labelkit.source import SOURCE_FEATURES, Measures, ReleaseFeatures
 
 FEATURES = (*SOURCE_FEATURES, *PROCESS_FEATURES)

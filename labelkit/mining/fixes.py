@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from labelkit.errors import InputError, some_of
 from labelkit.history import Commit, CommitGraph, Repository
 from labelkit.history.aliases import Aliases
 from labelkit.history.changes import suffix_patterns
 from labelkit.mining.links import IssueLinker, Link
 from labelkit.mining.messages import subject_of
+from labelkit.runtime.errors import InputError, some_of
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.trackers import Issue, IssueSet
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from labelkit.mining.edits import Edit
 from labelkit.mining.study import FixedFile, Study
-from labelkit.mining.szz import Fix
+from labelkit.szz import Fix
 
 
 def statement_origins(study: Study, edits: Mapping[FixedFile, Edit]) -> dict[FixedFile, dict[int, list[str]]]:

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
-from labelkit.cache import Cache
 from labelkit.history import CommitGraph, FileChange, Repository
 from labelkit.history.change_log import ChangeLog
 from labelkit.history.changes import file_name
@@ -17,9 +16,10 @@ from labelkit.mining.blobs import MISSING, BlobAnalyser, Job
 from labelkit.mining.edits import Edit, describe_edit
 from labelkit.mining.fixes import Fixes, fixes_from_issues, fixes_from_messages, refined_by_patches
 from labelkit.mining.links import Link, link_by_message
-from labelkit.mining.szz import Szz
-from labelkit.parallel import worker_count
+from labelkit.runtime.cache import Cache
+from labelkit.runtime.parallel import worker_count
 from labelkit.source import SOURCE_SUFFIXES
+from labelkit.szz import Szz
 from labelkit.trackers import IssueSet
 
 

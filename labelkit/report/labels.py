@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from labelkit.datasets.tables import Table
 from labelkit.report.bars import bars, columns
 from labelkit.report.drawing import BLUE, SKY, VERMILION, percent
 from labelkit.report.grid import grid
@@ -13,7 +14,6 @@ from labelkit.results.comparison import ComparisonResult
 from labelkit.results.findings import Background, CauseFacts, Findings, RowFacts
 from labelkit.results.mine import MineResult
 from labelkit.results.scan import ScanResult
-from labelkit.tables import Table
 
 _CAUSES = {
     "rollback": "The module was changed and changed back, or deleted and restored.",

@@ -1,11 +1,11 @@
 """The page of `noise`."""
 
+from labelkit.datasets.tables import Table
 from labelkit.report.bars import bars
 from labelkit.report.drawing import percent
 from labelkit.report.page import MOST_ENTRIES, Figure, Page, Section, cut_short
 from labelkit.report.plots import box_plots
 from labelkit.results.noise import NoiseResult
-from labelkit.tables import Table
 
 _DETECTORS = (
     "`smi` flags a module that has the same feature values in two releases and different labels. "

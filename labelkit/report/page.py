@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from labelkit.datasets.tables import Table
 from labelkit.report.drawing import Drawing
 from labelkit.results.findings import Background, CauseFacts, RowFacts
-from labelkit.tables import Table
 
 MOST_ENTRIES = 3000
 """In a searchable table. With more, a page is slow to open, and the CSV file serves better."""

@@ -3,13 +3,13 @@
 import pandas as pd
 
 from cpdp.measures import LOWER_IS_BETTER
+from labelkit.datasets.tables import Table
 from labelkit.report.page import MOST_ENTRIES, Figure, Page, Section, cut_short
 from labelkit.report.plots import box_plots, effort_curves, paired_plots
 from labelkit.results.benchmark import BenchmarkResult
 from labelkit.results.comparisons import p_text, record
 from labelkit.results.evaluate import EvaluateResult
 from labelkit.results.evaluate_wording import KEY_MEASURE, SHOWN_MEASURES
-from labelkit.tables import Table
 
 _MEASURES = {
     "CostEffort@20%": "The share of defective modules found in 20% of the code.",

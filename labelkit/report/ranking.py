@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import PurePosixPath
 
+from labelkit.datasets.tables import Table
 from labelkit.report.bars import bars
 from labelkit.report.drawing import percent
 from labelkit.report.page import MOST_ENTRIES, Figure, Page, Section, cut_short
 from labelkit.report.plots import Point, effort_curves
 from labelkit.results.predict import PredictResult, RankedFile
 from labelkit.results.predict_wording import MEANINGS
-from labelkit.tables import Table
 
 _MOST_BARS = 8
 _MOST_POINTS = 300

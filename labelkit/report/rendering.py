@@ -11,10 +11,10 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from labelkit.about import VERSION
+from labelkit.datasets.tables import Table
 from labelkit.report.page import Page
 from labelkit.results.base import Result
-from labelkit.tables import Table
+from labelkit.runtime.about import VERSION
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _MOST_SKIPPED_LINES = 100

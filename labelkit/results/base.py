@@ -7,8 +7,8 @@ from html import escape
 from pathlib import Path
 from typing import Any, ClassVar
 
-from labelkit.about import OUTPUT_FORMAT, VERSION
-from labelkit.tables import Table
+from labelkit.datasets.tables import Table
+from labelkit.runtime.about import OUTPUT_FORMAT, VERSION
 
 
 @dataclass(kw_only=True, repr=False)

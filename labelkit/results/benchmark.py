@@ -10,9 +10,9 @@ import pandas as pd
 from cpdp import LEARNERS, MEASURES, METHODS
 from cpdp.latex import latex_table
 from cpdp.statistics import FEWEST_PAIRS, NO_DIFFERENCE
+from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
 from labelkit.results.comparisons import csv_of, in_words, p_text, plain, record, statistics_latex
-from labelkit.tables import Table
 
 _SHOWN = ["F1", "AUC", "MCC", "IFA", "PII@20%", "CostEffort@20%", "Popt"]
 _TESTED = ["AUC", "CostEffort@20%", "IFA"]

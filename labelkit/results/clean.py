@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from labelkit.datasets import Dataset
+from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
-from labelkit.tables import Table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
 from labelkit.results.findings import EVIDENCE_FILE, INCONSISTENT_COLUMNS, Background, Findings, evidence_json
 from labelkit.results.mine import ISSUES_FILE
-from labelkit.tables import Table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from cpdp.latex import latex_table
-from labelkit.tables import Table
+from labelkit.datasets.tables import Table
 
 # Six decimals say all that a measure can, and hide last-bit differences between machines.
 _DECIMALS = 6

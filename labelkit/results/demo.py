@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
-from labelkit.tables import Table
 
 
 @dataclass(kw_only=True, repr=False)

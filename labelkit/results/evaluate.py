@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
 from labelkit.results.comparisons import csv_of, p_text, record, statistics_latex
 from labelkit.results.evaluate_wording import KEY_MEASURE, SHOWN_MEASURES, answer, chosen
-from labelkit.tables import Table
 
 _QUESTIONS = {("CC", "NC"): "The model", ("NC", "NN"): "The evaluation"}
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
-from labelkit.tables import Table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NotRequired, TypedDict
 
-from labelkit.tables import Table
+from labelkit.datasets.tables import Table
 
 EVIDENCE_FILE = "evidence.json"
 INCONSISTENT_COLUMNS = ("group", "module", "release", "label", "cause", "evidence")

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from labelkit.datasets import Dataset, read_dataset
-from labelkit.errors import some_of
+from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
-from labelkit.scratch import Scratch
-from labelkit.tables import Table
+from labelkit.runtime.errors import some_of
+from labelkit.runtime.scratch import Scratch
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
 from labelkit.results.predict_wording import counted, in_words
-from labelkit.tables import Table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from labelkit.datasets import Dataset
+from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
 from labelkit.results.findings import EVIDENCE_FILE, Background, Findings, evidence_json
-from labelkit.tables import Table
 
 if TYPE_CHECKING:
     import pandas as pd

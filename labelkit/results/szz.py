@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from labelkit.mining.szz.batch import Answer, Item
-from labelkit.mining.szz.fixes import MISSING
+from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
-from labelkit.tables import Table
+from labelkit.szz.batch import Answer, Item
+from labelkit.szz.fixes import MISSING
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from tree_sitter import Node
 
-from labelkit.errors import InputError
+from labelkit.runtime.errors import InputError
 
 MAX_BYTES = 16 * 2**20
 MAX_BRACKET_NESTING = 10_000

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from labelkit.errors import InputError
+from labelkit.runtime.errors import InputError
 from labelkit.trackers.issue import PROJECT_KEY
 
 APACHE_JIRA = "https://issues.apache.org/jira"

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from labelkit.errors import InputError
+from labelkit.runtime.errors import InputError
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),

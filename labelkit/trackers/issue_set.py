@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from labelkit.errors import InputError, some_of
+from labelkit.runtime.errors import InputError, some_of
 from labelkit.trackers import saved
 from labelkit.trackers.issue import Issue, Source
 from labelkit.trackers.merging import merge

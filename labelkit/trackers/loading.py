@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from labelkit.errors import InputError
+from labelkit.runtime.errors import InputError
 from labelkit.trackers.addresses import bugzilla_address, github_address, jira_address
 from labelkit.trackers.dates import DateFormat
 from labelkit.trackers.exports import check_complete, read_export

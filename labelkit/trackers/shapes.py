@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from labelkit.errors import InputError
+from labelkit.runtime.errors import InputError
 
 T = TypeVar("T")
 

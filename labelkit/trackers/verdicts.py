@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from labelkit.errors import some_of
+from labelkit.runtime.errors import some_of
 from labelkit.trackers.issue import Issue
 from labelkit.trackers.options import TrackerOptions
 

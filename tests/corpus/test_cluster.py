@@ -5,8 +5,9 @@ import socket
 import pytest
 
 import labelkit
-from labelkit import InputError, cluster
-from labelkit.parallel import isolated_map, parallel_map
+from labelkit import InputError
+from labelkit.runtime import cluster
+from labelkit.runtime.parallel import isolated_map, parallel_map
 from tests.support import calls
 from tests.support.runs import Cluster, wait_until, with_memory_disk
 from tests.support.shop import ISSUES, build_shop, contents, grow, shop_jira

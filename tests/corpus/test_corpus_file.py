@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labelkit import InputError
-from labelkit.commands.mine_corpus_file import read_corpus
+from labelkit.corpus.file import read_corpus
 
 HEADER = "repository,tracker,project key,releases\n"
 JIRA = {"jira_project": "SHOP"}

@@ -4,8 +4,8 @@ import signal
 import pytest
 
 from labelkit import InputError
-from labelkit.parallel import isolated_map, parallel_map
-from labelkit.processes import Failure
+from labelkit.runtime.parallel import isolated_map, parallel_map
+from labelkit.runtime.processes import Failure
 from tests.support import calls
 
 

@@ -4,9 +4,9 @@ import shutil
 import pytest
 
 import labelkit
-from labelkit.commands import mine_corpus_run
+from labelkit.corpus import run as corpus_run
 from labelkit.datasets import read_dataset
-from labelkit.processes import Failure
+from labelkit.runtime.processes import Failure
 from tests.support.shop import contents, shop_jira
 
 SHOP, MILL = "shop,issues.csv,,,", "mill,,,1.0 1.1,"
@@ -31,7 +31,7 @@ def mined(monkeypatch):
             except labelkit.InputError as error:
                 yield index, Failure.of(error)
 
-    monkeypatch.setattr(mine_corpus_run, "isolated_map", in_this_process)
+    monkeypatch.setattr(corpus_run, "isolated_map", in_this_process)
     return names
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from labelkit import InputError
 from labelkit.datasets import Dataset, read_dataset
-from labelkit.tables import Table
+from labelkit.datasets.tables import Table
 
 SIMPLE = "module,loc,bug\nA.java,10,2\nB.java,20,0\n"
 TWO_LABELS = "File,CountLineCode,HeuBug,RealBug,RealBugCount\nA,1,TRUE,FALSE,0\nB,2,FALSE,TRUE,3\n"

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 import labelkit
 from labelkit.history import Repository
 from labelkit.history.releases import ReleaseFinder
-from labelkit.versions import parse_version, version_key
+from labelkit.runtime.versions import parse_version, version_key
 from tests.support.cart import CART, FAULTY, data_set
 
 

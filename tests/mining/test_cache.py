@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 import labelkit
-from labelkit.cache import Cache, cache_folder
 from labelkit.commands.publishing import output_files
+from labelkit.runtime.cache import Cache, cache_folder
 from tests.support.cart import CART, FAULTY, FIXED, TAX, TAX_CODE, extended
 
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 import cpdp
 import labelkit
-from labelkit.commands.predict_budget import Budget
-from labelkit.commands.predict_ranking import rank
-from labelkit.commands.predict_training import Target, Training
 from labelkit.mining.features import FEATURES
+from labelkit.prediction.budget import Budget
+from labelkit.prediction.ranking import rank
+from labelkit.prediction.training import Target, Training
 from labelkit.results.predict_wording import MEANINGS
 from tests.support import predict_project as shop
 from tests.support.repos import RepoBuilder

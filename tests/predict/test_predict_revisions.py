@@ -2,10 +2,10 @@ import pytest
 
 import labelkit
 from labelkit.commands.labelling import Scope
-from labelkit.commands.predict_history import Moment
-from labelkit.commands.predict_training import gather
 from labelkit.history import Repository
 from labelkit.mining.features import FEATURES
+from labelkit.prediction.as_of import Moment
+from labelkit.prediction.training import gather
 from tests.support import predict_project as shop
 
 

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import labelkit
+from labelkit.datasets.tables import Table
 from labelkit.report import render_report
 from labelkit.report.bars import columns
 from labelkit.report.drawing import round_ticks
@@ -16,7 +17,6 @@ from labelkit.report.plots import box_plots
 from labelkit.report.timelines import timelines
 from labelkit.results.base import Result
 from labelkit.results.findings import Background, Findings
-from labelkit.tables import Table
 
 
 def test_a_page_is_the_same_in_another_process_and_needs_no_heavy_library(results, tmp_path):

@@ -11,7 +11,7 @@ from contextlib import suppress
 import pytest
 
 import labelkit
-from labelkit.scratch import Scratch
+from labelkit.runtime.scratch import Scratch
 from tests.support.runs import Machine, ended, wait_until, with_memory_disk
 from tests.support.shop import build_shop, contents
 
@@ -177,7 +177,7 @@ def test_a_full_scratch_folder_does_not_pass_for_a_damaged_repository(kilobytes_
 def test_ctrl_c_while_workers_start_is_quiet(delay, machine):
     script = (
         "import signal, sys, time\n"
-        "from labelkit.parallel import parallel_map\n"
+        "from labelkit.runtime.parallel import parallel_map\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "try: list(parallel_map(time.sleep, [60] * 4, jobs=2))\n"
         "except KeyboardInterrupt: sys.exit(130)"

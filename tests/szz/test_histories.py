@@ -7,7 +7,7 @@ import pytest
 
 import labelkit
 from labelkit.history import Repository
-from labelkit.mining.szz import VARIANTS, Fix, Szz
+from labelkit.szz import VARIANTS, Fix, Szz
 from tests.support.repos import RepoBuilder
 
 CODE = "".join(f"int value{number} = {number};\n" for number in range(20))

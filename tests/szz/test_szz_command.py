@@ -6,7 +6,7 @@ import pytest
 from pydriller import Git
 
 import labelkit
-from labelkit.mining.szz import VARIANTS, batch
+from labelkit.szz import VARIANTS, batch
 from tests.support.repos import RepoBuilder
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labelkit import InputError
-from labelkit.tables import read_table, text
+from labelkit.datasets.tables import read_table, text
 
 CLEAN = "module,loc,bug\nGröße.java,10,1\nB.java,20,0\n"
 ROWS = [("Größe.java", "10", "1"), ("B.java", "20", "0")]

@@ -7,7 +7,7 @@ from base64 import b64encode
 import pytest
 
 from labelkit import InputError
-from labelkit.cache import cache_folder
+from labelkit.runtime.cache import cache_folder
 from labelkit.trackers.addresses import APACHE_JIRA, bugzilla_address, github_address, jira_address
 from tests.support.loopback import LoopbackServer, Reply
 from tests.support.tracker_cases import KINDS, Project, load

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from labelkit import InputError, progress
+from labelkit import InputError
+from labelkit.runtime import progress
 from labelkit.trackers.servers import channel, download, waiting
 from labelkit.trackers.servers.bugzilla import BugzillaChannel
 from tests.support.loopback import Reply

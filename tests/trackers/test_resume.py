@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from labelkit import InputError
-from labelkit.cache import cache_folder
+from labelkit.runtime.cache import cache_folder
 from labelkit.trackers.servers import journal
 from tests.support.github_server import GitHubServer, github_issue, github_pull
 from tests.support.loopback import Reply

@@ -11,7 +11,7 @@ from labelkit.mining.edits import Edit
 from labelkit.mining.labellers import Rules
 from labelkit.mining.messages import names_an_issue
 from labelkit.mining.study import FixedFile
-from labelkit.versions import version_key
+from labelkit.runtime.versions import version_key
 
 Edits = Mapping[FileChange, Edit]
 _TWO_YEARS = 730 * 86_400

@@ -10,7 +10,7 @@ from labelkit.mining.faults import Faults, without_supporting_changes
 from labelkit.mining.labellers.labels import Evidence, Labels
 from labelkit.mining.modules import Modules
 from labelkit.mining.study import Study
-from labelkit.progress import track
+from labelkit.runtime.progress import track
 
 
 def label_by_content(study: Study, modules: Modules) -> Labels:

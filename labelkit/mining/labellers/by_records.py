@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
-from labelkit.errors import InputError, some_of
 from labelkit.mining.labellers.labels import Evidence, Labels
 from labelkit.mining.labellers.rules import Rules
 from labelkit.mining.modules import Modules
 from labelkit.mining.origins import introducers
 from labelkit.mining.study import FixedFile, Study
-from labelkit.versions import version_key
+from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.versions import version_key
 
 
 def label_by_szz(study: Study, modules: Modules) -> Labels:

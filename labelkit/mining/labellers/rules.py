@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 from dateutil.relativedelta import relativedelta
 
-from labelkit.errors import InputError, check_choice
 from labelkit.history.releases import Release
 from labelkit.mining.links import Link
 from labelkit.mining.study import Study
-from labelkit.versions import parse_version, version_key
+from labelkit.runtime.errors import InputError, check_choice
+from labelkit.runtime.versions import parse_version, version_key
 
 LABELLERS = ("content", "szz", "time-window", "affected-version")
 _AFFECTED = ("earliest", "listed", "range")

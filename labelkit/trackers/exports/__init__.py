@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from labelkit.errors import InputError
-from labelkit.tables import read_text
+from labelkit.datasets.tables import read_text
+from labelkit.runtime.errors import InputError
 from labelkit.trackers.dates import DateFormat
 from labelkit.trackers.exports.from_csv import read_csv
 from labelkit.trackers.exports.from_json import read_json

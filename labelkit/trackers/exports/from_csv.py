@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from labelkit.errors import InputError
-from labelkit.tables import FileTable, read_table
+from labelkit.datasets.tables import FileTable, read_table
+from labelkit.runtime.errors import InputError
 from labelkit.trackers.dates import DateFormat, read_date_columns
 from labelkit.trackers.issue import Issue, Source, jira_key
 from labelkit.trackers.shapes import names

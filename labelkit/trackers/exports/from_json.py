@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from labelkit.errors import InputError
+from labelkit.runtime.errors import InputError
 from labelkit.trackers import saved
 from labelkit.trackers.issue import Issue, Source
 from labelkit.trackers.jira_json import FIELDS, jira_issue

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
-from labelkit.errors import InputError
+from labelkit.runtime.errors import InputError
 from labelkit.trackers.dates import in_utc
 from labelkit.trackers.issue import Issue, Source, jira_key, web_address
 from labelkit.trackers.shapes import expecting, names, optional

@@ -7,7 +7,7 @@ from typing import Any
 
 from requests import Session
 
-from labelkit.errors import InputError, some_of
+from labelkit.runtime.errors import InputError, some_of
 from labelkit.trackers.addresses import Address
 from labelkit.trackers.dates import iso_date
 from labelkit.trackers.issue import Issue

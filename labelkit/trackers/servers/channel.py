@@ -11,8 +11,8 @@ import urllib3
 from requests import PreparedRequest, RequestException, Response, Session, exceptions
 from requests.adapters import HTTPAdapter
 
-from labelkit.about import VERSION
-from labelkit.errors import InputError
+from labelkit.runtime.about import VERSION
+from labelkit.runtime.errors import InputError
 from labelkit.trackers.addresses import Address, is_loopback, origin
 from labelkit.trackers.servers.waiting import asked_wait, pause
 

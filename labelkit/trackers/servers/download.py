@@ -8,8 +8,8 @@ from datetime import timedelta
 
 from requests import RequestException
 
-from labelkit.errors import InputError
-from labelkit.progress import Advance, task
+from labelkit.runtime.errors import InputError
+from labelkit.runtime.progress import Advance, task
 from labelkit.trackers.issue import Issue, Source
 from labelkit.trackers.servers.channel import Refused, Unavailable
 from labelkit.trackers.servers.journal import Journal

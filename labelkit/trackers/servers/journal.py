@@ -12,8 +12,8 @@ from hashlib import sha256
 from pathlib import Path
 from uuid import uuid4
 
-from labelkit.about import VERSION
-from labelkit.cache import cache_folder
+from labelkit.runtime.about import VERSION
+from labelkit.runtime.cache import cache_folder
 from labelkit.trackers import saved
 from labelkit.trackers.servers.channel import Channel
 from labelkit.trackers.servers.server import Page

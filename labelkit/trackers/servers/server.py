@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
-from labelkit.errors import InputError
+from labelkit.runtime.errors import InputError
 from labelkit.trackers.issue import Issue
 from labelkit.trackers.servers.channel import Channel
 

@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 
 from requests import Response
 
-from labelkit.progress import track
+from labelkit.runtime.progress import track
 from labelkit.trackers.dates import in_utc
 
 

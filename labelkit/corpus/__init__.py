@@ -1,0 +1,1 @@
+"""Mining many projects into one data set."""

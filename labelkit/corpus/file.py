@@ -1,0 +1,198 @@
+"""A corpus file: a row per project, checked as a whole before any work starts."""
+
+import difflib
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from labelkit.corpus.trackers import TrackerCells, tracker_flags
+from labelkit.datasets.tables import read_table
+from labelkit.history.urls import is_url, name_parts, project_name, without_credentials
+from labelkit.runtime.errors import InputError, some_of
+
+MAX_PROJECTS = 100_000
+_MAX_NAME_BYTES = 100
+_OWN_FILES = ("summary.json", "report.html", "labelkit-out", "__macosx")
+
+# Headers are compared in lower case, without spaces and punctuation.
+_SPELLINGS = {
+    "repository": "repository repo repositories repositoryurl repourl repositorypath repopath git giturl "
+    "gitrepository gitrepo cloneurl url path",
+    "tracker": "tracker issuetracker bugtracker trackertype trackerkind its",
+    "url": "trackerurl issuetrackerurl jiraurl bugzillaurl server",
+    "key": "projectkey key trackerkey trackerproject jiraproject jirakey jiraprojectkey product "
+    "bugzillaproduct",
+    "issues": "issues issuesfile issuefile issuefiles issuesfiles export",
+    "releases": "releases release versions version tags",
+    "name": "name projectname folder",
+    "project": "project",
+}
+_ROLES = {spelling: role for role, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    repository: str
+    """As it was typed."""
+    folder: Path
+    """What its paths are relative to."""
+    tracker: Mapping[str, str]
+    """`mine`'s options that name a server's project."""
+    issues: Sequence[str]
+    releases: Sequence[str]
+    revisions: Mapping[str, str]
+
+    def path(self, typed: str) -> Path:
+        return self.folder / os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111
+
+    @property
+    def row(self) -> dict[str, Any]:
+        """All that the row says, without credentials."""
+        return {
+            "repository": without_credentials(self.repository),
+            "tracker": dict(self.tracker),
+            "issues": list(self.issues),
+            "releases": list(self.releases),
+            "revisions": dict(self.revisions),
+        }
+
+
+def read_corpus(path: Path, servers: Mapping[str, str | None]) -> tuple[list[Project], list[str]]:
+    """The projects, and warnings. `servers` has the address of each kind of tracker for rows with none."""
+    table = read_table(path, _is_header, "a repository column")
+    if not table.rows:
+        raise InputError(f"{path} lists no project. Add a row for each below the header.")
+    if len(table.rows) > MAX_PROJECTS:
+        raise InputError(f"{path} is over the limit of {MAX_PROJECTS:,} projects. Split it.")
+    columns, unused = _columns(table.columns, path)
+    # A column called `jira key` says what the tracker is, if no column does.
+    key_header = (
+        _plain(table.columns[columns["key"]]) if "key" in columns and "tracker" not in columns else ""
+    )
+    implied = next((kind for kind in servers if key_header.startswith(kind)), "")
+    projects, mistakes, idle_keys = {}, [], []
+    for line, row in zip(table.lines, table.rows, strict=True):
+        cells = dict.fromkeys(_SPELLINGS, "") | {role: row[at].strip() for role, at in columns.items()}
+        cells["tracker"] = cells["tracker"] or (implied if cells["key"] else "")
+        try:
+            projects[line] = project = _project(cells, path.absolute().parent, servers)
+        except InputError as error:
+            mistakes.append(f"line {line}: {error}")
+            continue
+        if cells["key"] and columns["key"] != columns.get("name") and not (project.tracker or project.issues):
+            idle_keys.append(cells["key"])
+    projects = _with_default_names(projects)
+    mistakes += _clashes(projects)
+    if mistakes:
+        more = f"\n  and {len(mistakes) - 20} more" * (len(mistakes) > 20)
+        listed = without_credentials("".join(f"\n  {mistake}" for mistake in mistakes[:20]))
+        raise InputError(f"Nothing was mined, because {path} needs correcting:{listed}{more}")
+    warnings = [f"These columns of {path.name} are not used: {some_of(unused)}."] if unused else []
+    if idle_keys:
+        warnings.append(
+            f"These project keys are not used, as their rows name no tracker: {some_of(idle_keys)}."
+        )
+    return list(projects.values()), warnings
+
+
+def _plain(header: str) -> str:
+    return re.sub(r"\(.*\)|[\W_]", "", header.casefold())
+
+
+def _is_header(cells: list[str]) -> bool:
+    return any(_ROLES.get(_plain(cell)) == "repository" for cell in cells)
+
+
+def _columns(headers: Sequence[str], path: Path) -> tuple[dict[str, int], list[str]]:
+    """The position of each role's column, and the headers that have no role."""
+    columns: dict[str, int] = {}
+    unused = []
+    for at, header in enumerate(headers):
+        role = _ROLES.get(_plain(header))
+        if role in columns:
+            raise InputError(
+                f"The columns `{headers[columns[role]]}` and `{header}` of {path} mean the same. "
+                "Rename or remove one. A tracker's address goes under `tracker url`."
+            )
+        if role:
+            columns[role] = at
+        elif near := difflib.get_close_matches(_plain(header), _ROLES, 1, cutoff=0.85):
+            raise InputError(
+                f"{path} has a column `{header}`. If that means `{near[0]}`, spell it so. "
+                "If not, give it a name that is less alike."
+            )
+        elif header:
+            unused.append(header)
+    # `project` is the key in `repository, tracker, project`, and the name in `project, repository, ...`.
+    if "project" in columns:
+        at = columns.pop("project")
+        if "key" in columns or at < columns["repository"]:
+            columns.setdefault("name", at)
+        columns.setdefault("key", at)
+    return columns, unused
+
+
+def _project(cells: Mapping[str, str], folder: Path, servers: Mapping[str, str | None]) -> Project:
+    repository = cells["repository"]
+    if not repository:
+        raise InputError("There is no repository. Give its path or URL.")
+    name = cells["name"]
+    if "/" in name or "\\" in name:
+        name = "-".join(name_parts(name))
+    tracker, issues = tracker_flags(
+        TrackerCells(cells["tracker"], cells["url"], cells["key"], cells["issues"], repository), servers
+    )
+    return Project(
+        name and project_name(name), repository, folder, tracker, issues, *_releases(cells["releases"])
+    )
+
+
+def _releases(cell: str) -> tuple[list[str], dict[str, str]]:
+    """The names, and the revisions of those that are given as NAME=REV."""
+    if cell.casefold() in ("all", "*", "-"):
+        return [], {}
+    names, revisions = [], {}
+    for entry in re.findall(r"[^\s,;|]+", re.sub(r"\s*=\s*", "=", cell)):
+        name, equals, revision = entry.partition("=")
+        if equals and not (name and revision):
+            raise InputError(f"The release `{entry}` is not NAME=REV, as in 1.9=1.9-rc2.")
+        names.append(name)
+        if revision:
+            revisions[name] = revision
+    return names, revisions
+
+
+def _with_default_names(projects: dict[int, Project]) -> dict[int, Project]:
+    """A project is called after its repository, and after its owner too where that is ambiguous."""
+
+    def default(project: Project, parts: int) -> str:
+        typed = project.repository
+        source = typed if is_url(typed) else os.path.normpath(project.path(typed))
+        return project_name("-".join(name_parts(source)[-parts:]))
+
+    uses = Counter((project.name or default(project, 1)).casefold() for project in projects.values())
+    named = {}
+    for line, project in projects.items():
+        ambiguous = not project.name and uses[default(project, 1).casefold()] > 1
+        named[line] = replace(project, name=project.name or default(project, 2 if ambiguous else 1))
+    return named
+
+
+def _clashes(projects: dict[int, Project]) -> list[str]:
+    mistakes = []
+    first_lines: dict[str, int] = {}
+    for line, project in projects.items():
+        name = project.name.casefold()
+        if name in _OWN_FILES or len(os.fsencode(name)) > _MAX_NAME_BYTES:
+            mistakes.append(f"line {line}: `{name[:40]}` cannot name a folder. Give another under `name`.")
+        elif (first := first_lines.setdefault(name, line)) != line:
+            mistakes.append(
+                f"line {line}: The project has the same name as that on line {first}. "
+                "Remove one, or tell them apart in a `name` column."
+            )
+    return mistakes

@@ -1,0 +1,175 @@
+"""Output folders: which may be written, and how one appears whole or not at all."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from labelkit.output.replacing import WORK_FOLDER, finish_replacing, replace_files, write_files
+from labelkit.runtime.errors import InputError, some_of
+
+DEFAULT_PARENT = "labelkit-out"
+DATA_FOLDER = "data"
+MANIFEST = ".labelkit-files"
+"""Lists the files that labelkit wrote in a folder, which are the only ones that it ever replaces."""
+
+
+def check_output_folder(folder: Path, *, overwrite: bool, inputs: Iterable[Path]) -> None:
+    """Refuse a folder that is in use or lies in an input, before any work is done."""
+    target = folder.resolve()
+    for source in inputs:
+        resolved = source.resolve()
+        if target.is_relative_to(resolved):
+            raise InputError(
+                f"The output folder {folder} is {'' if target == resolved else 'inside '}the input {source}, "
+                "and inputs are never written to. Give another folder with -o."
+            )
+        if resolved.is_relative_to(target) and _would_change(resolved, target):
+            raise InputError(
+                f"Writing to {folder} would change the input {source}. Give another folder with -o."
+            )
+    _check_free(folder, overwrite)
+
+
+def write_output_folder(
+    folder: Path | None, files: Iterable[tuple[str, bytes]], *, default_name: str, overwrite: bool
+) -> Path:
+    """Write the files to `folder`, or to a new folder under `labelkit-out`, and return the folder."""
+    contents = _with_manifest(files)
+    try:
+        if folder is None:
+            return _write_numbered(default_name, contents)
+        target = folder.resolve()
+        if not _create(target, contents):
+            _check_free(folder, overwrite=True)
+            with _locked(target):
+                finish_replacing(target)
+                _check_free(folder, overwrite)
+                replace_files(target, _replaceable(folder, contents), contents)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {folder or DEFAULT_PARENT}: {error.strerror}. "
+            "Put that right, or give another folder with -o."
+        ) from error
+    return folder
+
+
+def _would_change(source: Path, folder: Path) -> bool:
+    if source.is_dir() and source.is_relative_to(folder / DATA_FOLDER):
+        return True
+    return any((folder / name).is_relative_to(source) for name in _written_before(folder))
+
+
+def _check_free(folder: Path, overwrite: bool) -> None:
+    nearest = next(path for path in [folder.resolve(), *folder.resolve().parents] if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"Cannot write to {folder}: {nearest} is a file. Give a folder with -o.")
+    if not overwrite and folder.is_dir() and _holds_anything(folder):
+        raise InputError(
+            f"The output folder {folder} is not empty. Give another with -o, "
+            "or add --overwrite to replace what labelkit wrote there."
+        )
+
+
+def _holds_anything(folder: Path) -> bool:
+    entries = [entry for entry in folder.iterdir() if not entry.name.endswith(WORK_FOLDER)]
+    if (folder / WORK_FOLDER).exists():
+        # A killed run may have left empty folders, and links that lead nowhere yet.
+        return any(path.is_file() for entry in entries for path in [entry, *entry.rglob("*")])
+    return bool(entries)
+
+
+def _with_manifest(files: Iterable[tuple[str, bytes]]) -> dict[str, bytes]:
+    contents: dict[str, bytes] = {}
+    for name, content in files:
+        if not _stays_inside(name):
+            raise InputError(f"{name!r} cannot name a file inside the output folder. Rename its source.")
+        if name in contents:
+            raise InputError(f"Two files of the output would be called {name}. Rename one of their sources.")
+        contents[name] = content
+    return {MANIFEST: json.dumps(sorted(contents), indent=0).encode() + b"\n", **contents}
+
+
+def _stays_inside(name: str) -> bool:
+    parts = re.split(r"[/\\]", name)
+    return not PureWindowsPath(name).drive and "\0" not in name and not {"", ".", ".."} & set(parts)
+
+
+def _written_before(folder: Path) -> list[str]:
+    try:
+        names = json.loads((folder / MANIFEST).read_bytes())
+        return [MANIFEST, *filter(_stays_inside, names)]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except (ValueError, TypeError):
+        raise InputError(f"{folder / MANIFEST} is damaged. Give another folder with -o.") from None
+
+
+def _replaceable(folder: Path, contents: dict[str, bytes]) -> list[str]:
+    """The files of the earlier output. Anything else that is in the way of the new one stops the run."""
+
+    def detours(name: str) -> list[str]:
+        above = [folder / parent for parent in PurePosixPath(name).parents[:-1]]
+        return [str(path) for path in above if path.is_symlink() or path.is_file()]
+
+    ours = [name for name in _written_before(folder) if not detours(name) and (folder / name).is_file()]
+    blockers = set()
+    for name in contents.keys() - ours:
+        blockers.update([str(folder / name)] if os.path.lexists(folder / name) else detours(name))
+    if blockers:
+        raise InputError(
+            f"The output would replace {some_of(sorted(blockers))}, which labelkit did not write. "
+            "Move that away, or give another folder with -o."
+        )
+    return ours
+
+
+def _write_numbered(name: str, contents: dict[str, bytes]) -> Path:
+    parent = Path(DEFAULT_PARENT)
+    parent.mkdir(exist_ok=True)
+    ignore = parent / ".gitignore"
+    if not ignore.exists() or not ignore.stat().st_size:
+        ignore.write_text("*\n")
+    stem = re.sub(r"[^\w.+-]+", "-", name).lstrip(".-")[-100:] or "output"
+    candidates = (parent / (stem if number == 1 else f"{stem}-{number}") for number in count(1))
+    return next(folder for folder in candidates if _create(folder, contents))
+
+
+def _create(folder: Path, contents: dict[str, bytes]) -> bool:
+    """Build the folder beside its place and rename it, unless the place is taken."""
+    if os.path.lexists(folder):
+        return False
+    staging = folder.with_name(f".{folder.name[:200]}{WORK_FOLDER}")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with _locked(folder.parent):
+        shutil.rmtree(staging, ignore_errors=True)
+        if os.path.lexists(folder):
+            return False
+        try:
+            staging.mkdir()
+            write_files(staging, contents)
+            staging.rename(folder)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+    return True
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """One writer at a time. The lock leaves no file behind, and ends with its process."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

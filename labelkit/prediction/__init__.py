@@ -1,0 +1,1 @@
+"""Training, testing and ranking: what joins data sets and repositories to `cpdp`."""

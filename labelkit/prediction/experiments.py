@@ -1,0 +1,51 @@
+"""What `benchmark` and `evaluate` share: data sets as cpdp's arrays, and where its work runs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+
+import cpdp
+from cpdp.running import Mapper
+from labelkit.datasets import Release
+from labelkit.runtime.errors import InputError
+from labelkit.runtime.parallel import parallel_map
+
+# With fewer rows, the work is done before other processes have loaded scikit-learn.
+_ROWS_WORTH_SHARING = 600
+_LARGEST_SEED = 2**32 - 1
+
+
+@contextmanager
+def input_errors() -> Iterator[None]:
+    try:
+        yield
+    except cpdp.CpdpError as error:
+        raise InputError(str(error)) from error
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed <= _LARGEST_SEED:
+        raise InputError(f"The seed is {seed}. Give a number from 0 to {_LARGEST_SEED}.")
+
+
+def mapper_for(rows: int, jobs: int | None, scheduler: str | None) -> Mapper:
+    if jobs is None and rows < _ROWS_WORTH_SHARING:
+        jobs = 1
+    return partial(parallel_map, description="Training and testing", jobs=jobs, scheduler=scheduler)
+
+
+def require_effort(releases: Sequence[Release]) -> None:
+    for release in releases:
+        if release.effort_column is None:
+            raise InputError(
+                f"{release.path} has no column of lines of code, which effort-aware methods and measures "
+                "need. Name it with --effort."
+            )
+
+
+def as_arrays(release: Release, features: Sequence[str]) -> cpdp.Release:
+    loc = np.zeros(len(release)) if release.effort is None else np.array(release.effort)
+    labels = np.array(release.labels)
+    return cpdp.Release(release.matrix(features), loc, labels, release.project, release.name)

@@ -1,0 +1,1 @@
+"""Processes, clusters, the cache, scratch folders, locks, progress and errors."""

@@ -1,0 +1,163 @@
+"""PySZZ's format: a JSON array with an object for each fix, to which the answers are added."""
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from labelkit.datasets.tables import read_text
+from labelkit.history import Repository
+from labelkit.runtime.errors import InputError
+from labelkit.szz.engine import Szz
+from labelkit.szz.fixes import Fix, Introducers
+
+Item = Mapping[str, Any]
+
+_EXAMPLE = '[{"repo_name": "owner/name", "fix_commit_hash": "645496dd"}]'
+_ANSWER_FIELDS = ("inducing_commit_hash", "named_in_message", "confidence", "error")
+# Fewer fixes are done before a second process has started. With more, two would pass a gigabyte.
+_SHARED_BATCH_SIZES = range(300, 4000)
+# Newer fixes have more history behind them.
+_OLDER_SHARE = 0.55
+_COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
+
+
+class Answer(NamedTuple):
+    found: Introducers
+    fix: str | None = None
+    named_in_message: Sequence[str] = ()
+
+    def added_to(self, item: Item) -> dict[str, Any]:
+        answered = {name: value for name, value in item.items() if name not in _ANSWER_FIELDS}
+        answered["inducing_commit_hash"] = self.found.commits
+        answered["named_in_message"] = list(self.named_in_message)
+        if self.found.confidence is not None:
+            answered["confidence"] = round(self.found.confidence, 3)
+        if self.found.error:
+            answered["error"] = self.found.error
+        return answered
+
+
+def failed(error: InputError) -> Answer:
+    return Answer(Introducers(error=str(error)))
+
+
+def read_items(source: str | os.PathLike[str] | Sequence[Item]) -> list[Item]:
+    """The fixes in a JSON file, or in what was loaded from one."""
+    name, items = "The list of fixes", source
+    if isinstance(source, str | os.PathLike):
+        name = os.fspath(source)
+        try:
+            items = json.loads(read_text(source))
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{name} is not valid JSON ({error}). Write it like {_EXAMPLE}.") from None
+    if not isinstance(items, list | tuple) or not all(isinstance(item, Mapping) for item in items):
+        raise InputError(f"{name} is not an array with an object for each fix. Write it like {_EXAMPLE}.")
+    if not any("fix_commit_hash" in item for item in items):
+        raise InputError(f"{name} holds no `fix_commit_hash`. Write it like {_EXAMPLE}.")
+    return list(items)
+
+
+def text_field(item: Item, name: str) -> str:
+    value = item.get(name)
+    return value.strip() if isinstance(value, str) else ""
+
+
+def find_clone(folder: Path, repo_name: str) -> Path:
+    parts = repo_name.split("/")
+    if not repo_name or any(part in ("", ".", "..") or "\\" in part for part in parts):
+        raise InputError(f"`repo_name` is {repo_name!r}. Write it as OWNER/NAME.")
+    for name in (repo_name, f"{repo_name}.git", parts[-1], f"{parts[-1]}.git"):
+        if os.path.isdir(folder / name):  # noqa: PTH112 - Path.is_dir raises for a name that is too long.
+            return folder / name
+    raise InputError(f"The folder of repositories has no {repo_name}. Clone it there.")
+
+
+def analyse(repository: Repository, items: Sequence[Item], variant: str, jobs: int = 1) -> list[Answer]:
+    engine = Szz(repository)
+    commits = repository.resolve([text_field(item, "fix_commit_hash") for item in items])
+    fixes: list[Fix | InputError] = []
+    for item, commit in zip(items, commits, strict=True):
+        try:
+            fixes.append(_fix(repository, item, commit))
+        except InputError as error:
+            fixes.append(error)
+    usable = list(dict.fromkeys(fix for fix in fixes if isinstance(fix, Fix)))
+    found = _find(engine, usable, variant, jobs)
+    named = _named_in_messages(engine, [fix.commit for fix in usable if not found[fix].error])
+    return [
+        Answer(found[fix], fix.commit, named.get(fix.commit, ())) if isinstance(fix, Fix) else failed(fix)
+        for fix in fixes
+    ]
+
+
+def _find(engine: Szz, fixes: list[Fix], variant: str, jobs: int) -> dict[Fix, Introducers]:
+    """A middling batch is shared with one more process, which indexes the history for itself."""
+    if jobs == 1 or len(fixes) not in _SHARED_BATCH_SIZES:
+        return dict(zip(fixes, engine.find_introducers(fixes, variant), strict=True))
+    from concurrent.futures import ThreadPoolExecutor
+
+    from labelkit.runtime.processes import Failure, call_apart
+
+    commits = engine.commits([fix.commit for fix in fixes])
+    in_order = sorted(fixes, key=lambda fix: commits[fix.commit].committed)
+    cut = round(len(fixes) * _OLDER_SHARE)
+    older, newer = in_order[:cut], in_order[cut:]
+    location = engine.repository.location
+    work = partial(_find_apart, location.git_dir, location.refs.get("HEAD"), variant)
+    wanted = True
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            apart = thread.submit(call_apart, work, older, lambda: wanted)
+            newer_found = engine.find_introducers(newer, variant)
+            older_found = apart.result()
+        finally:
+            wanted = False
+    if isinstance(older_found, Failure):
+        raise InputError(f"The fixes of {engine.repository.name} were not analysed. {older_found.cause}")
+    return dict(zip(in_order, older_found + newer_found, strict=True))
+
+
+def _find_apart(git_dir: Path, head: str | None, variant: str, fixes: list[Fix]) -> list[Introducers]:
+    return Szz(Repository(git_dir), ignore_revs_at=head).find_introducers(fixes, variant)
+
+
+def _fix(repository: Repository, item: Item, commit: str | None) -> Fix:
+    revision = text_field(item, "fix_commit_hash")
+    if not revision:
+        raise InputError("The fix is not named. Give its commit id, as text, in `fix_commit_hash`.")
+    if not commit:
+        raise InputError(
+            f"{revision!r} names no single commit in {repository.name}. "
+            "Check it, give more of its id, or fetch the branch that holds it."
+        )
+    return Fix(commit, _reported(item.get("earliest_issue_date")))
+
+
+def _reported(value: object) -> float | None:
+    if value is None:
+        return None
+    from labelkit.trackers.dates import DateFormat, read_date_columns
+
+    try:
+        (moment,) = read_date_columns({"report": [str(value)]}, [""], DateFormat())["report"]
+    except InputError:
+        raise InputError(
+            f"`earliest_issue_date` is {value!r}, which is no date or could be several. "
+            "Write it like 2015-04-23T07:41:52."
+        ) from None
+    return moment.timestamp() if moment else None
+
+
+def _named_in_messages(engine: Szz, fixes: Sequence[str]) -> dict[str, list[str]]:
+    words = {id: _COMMIT_ID.findall(commit.message.lower()) for id, commit in engine.commits(fixes).items()}
+    distinct = sorted({word for found in words.values() for word in found})
+    resolved = zip(distinct, engine.repository.resolve(distinct) if distinct else [], strict=True)
+    commits = {word: commit for word, commit in resolved if commit and commit.startswith(word)}
+    return {
+        fix: list(dict.fromkeys(commits[word] for word in found if word in commits))
+        for fix, found in words.items()
+    }
