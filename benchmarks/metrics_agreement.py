@@ -35,7 +35,7 @@ def both_sides(data: Path, repos: Path, project: str) -> tuple[pd.DataFrame, pd.
         files = {
             path: blob for path, blob in repository.files(release.commit).items() if path.endswith(".java")
         }
-        for blob, content in repository.blobs(set(files.values()) - measured.keys()):
+        for blob, content in repository.blobs.read(set(files.values()) - measured.keys()):
             if content is not None:
                 measured[blob] = parse("any.java", content).measure()
                 ends_in_newline[blob] = content.endswith(b"\n")

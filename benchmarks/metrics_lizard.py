@@ -42,7 +42,7 @@ def sources(clone: Path, revision: str, name: str) -> dict[str, bytes]:
         raise SystemExit(f"{clone} has no revision {revision}.")
     files = repository.files(commit)
     paths = [path for path in files if (language := language_of(path)) and language.name == name]
-    contents = dict(repository.blobs([files[path] for path in paths]))
+    contents = repository.blobs.contents(files[path] for path in paths)
     return {path: content for path in paths if (content := contents[files[path]])}
 
 

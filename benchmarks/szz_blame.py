@@ -5,10 +5,11 @@ import re
 from pathlib import Path
 
 from benchmarks.szz_peer import PROJECTS, published_fixes
+from benchmarks.szz_training import fixes_of
 from benchmarks.timing import parser
 from labelkit.history import Repository
-from labelkit.szz import Fix, Szz
-from labelkit.szz.fixes import read_cases
+from labelkit.szz.cases import read_cases
+from labelkit.szz.engine import Szz
 
 _BLAMED_LINE = re.compile(rb"^([0-9a-f]{40}) \d+ \d+", re.MULTILINE)
 
@@ -26,11 +27,16 @@ def git_blame(repository: Repository, commit: str, path: str) -> list[str]:
 
 def compare(project: str, data: Path, repos: Path, cache: Path | None) -> None:
     repository = Repository(repos / PROJECTS[project])
-    fixes = [Fix(commit) for commit in published_fixes(data, project)]
+    fixes = fixes_of(repository, published_fixes(data, project))
     engine = Szz(repository)
     reference = Repository(repos / PROJECTS[project])
     stand_in_for_missing_blobs(reference)
-    files = [file for cases in read_cases(engine.lineage, fixes) for case in cases for file in case.files]
+    files = [
+        file
+        for cases in read_cases(repository.blobs, engine.read_fixes(fixes))
+        for case in cases
+        for file in case.files
+    ]
     requests = [(file.before.commit, file.before.path, file.removed) for file in files if file.removed]
     saved = cache / f"blame-{project}.json" if cache else None
     answers = json.loads(saved.read_text()) if saved and saved.exists() else {}

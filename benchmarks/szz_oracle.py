@@ -8,7 +8,7 @@ from typing import Any
 
 import labelkit
 from benchmarks.timing import parser
-from labelkit.szz import VARIANTS
+from labelkit.szz.variants import VARIANTS
 
 
 def read_oracle(data: Path) -> list[dict[str, Any]]:

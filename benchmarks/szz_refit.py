@@ -12,11 +12,11 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.szz_oracle import read_oracle, scores
-from benchmarks.szz_training import confessed_fixes
+from benchmarks.szz_training import confessed_fixes, fixes_of
 from benchmarks.timing import parser
 from labelkit.history import Repository
-from labelkit.szz import Fix, Szz
-from labelkit.szz.model import FEATURE_NAMES
+from labelkit.szz.engine import Szz
+from labelkit.szz.ranker import FEATURE_NAMES
 
 _RIDGE = 0.15
 
@@ -34,7 +34,7 @@ def examples(clone: Path, left_out: set[str], cache: Path | None) -> list[Exampl
         return [Example(*example) for example in json.loads(saved.read_text())]
     repository = Repository(clone)
     answers = confessed_fixes(repository, left_out)
-    described = Szz(repository).ranking_features([Fix(fix) for fix in answers])
+    described = Szz(repository).ranking_features(fixes_of(repository, answers))
     found = [
         Example([features.values() for features in candidates.values()], list(candidates).index(answer))
         for answer, candidates in zip(answers.values(), described, strict=True)
@@ -76,7 +76,9 @@ def main() -> None:
         weights = fit([example for other in names if other != name for example in training[other]])
         items = [item for item in oracle if item["repo_name"] == name]
         engine = Szz(Repository(options.repos / name), weights=weights)
-        found = engine.find_introducers([Fix(item["fix_commit_hash"]) for item in items], "ranked")
+        found = engine.find_introducers(
+            fixes_of(engine.repository, [item["fix_commit_hash"] for item in items]), "ranked"
+        )
         outcomes += [(one.commits, item["bug_commit_hash"]) for one, item in zip(found, items, strict=True)]
     print(f"ranked on {len(outcomes)} fixes, leaving one repository out at a time: {scores(outcomes)}")
     everything = [example for name in names for example in training[name]]

@@ -6,7 +6,10 @@ The id in the message is the answer to learn from. The model itself is never sho
 import re
 from collections.abc import Collection
 
-from labelkit.history import Repository, read_changes
+from labelkit.fixes import Fix
+from labelkit.history import Repository
+from labelkit.history.changes import Differ, suffix_patterns
+from labelkit.history.commits import read_commits
 from labelkit.source import SOURCE_SUFFIXES
 
 MOST_PER_REPOSITORY = 50
@@ -21,6 +24,11 @@ _BLAME = re.compile(
 )
 _ABOUT_A_BUG = re.compile(r"\b(?:fix|bug|regress|brok|crash|error|solve)", re.IGNORECASE)
 _NOT_A_FIX = re.compile(r"\brevert|cherry.pick|backport", re.IGNORECASE)
+
+
+def fixes_of(repository: Repository, ids: Collection[str]) -> list[Fix]:
+    commits = {commit.id: commit for commit in read_commits(repository.git, ids, "--no-walk")}
+    return [Fix.of(commits[id]) for id in ids]
 
 
 def confessed_fixes(repository: Repository, left_out: Collection[str]) -> dict[str, str]:
@@ -39,6 +47,6 @@ def confessed_fixes(repository: Repository, left_out: Collection[str]) -> dict[s
         if answer and answer in graph and graph.generation[answer] < graph.generation[fix]
     }
     pairs = [(fix, graph[fix].parents[0]) for fix in answers]
-    changes = read_changes(repository, pairs, suffixes=SOURCE_SUFFIXES, renames=False)
+    changes = Differ(repository.git, "-z", "--", *suffix_patterns(SOURCE_SUFFIXES)).changes(pairs)
     small = [fix for fix, files in zip(answers, changes, strict=True) if 0 < len(files) <= _MOST_FILES]
     return {fix: answers[fix] for fix in small[:MOST_PER_REPOSITORY]}

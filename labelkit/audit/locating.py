@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from labelkit.audit.paths import resolve_paths
 from labelkit.audit.tsili import Found
-from labelkit.mining.blobs import BlobAnalyser, Job
 from labelkit.source import SOURCE_SUFFIXES, parse, path_kind
+from labelkit.source.analysis import Analyser, Job
 
 _CLASS_NAME = re.compile(r"[\w$]+(?:\.[\w$]+)*")
 NOT_FOUND = "its source was not found"
@@ -34,11 +34,11 @@ def class_hashes(path: str, content: bytes) -> dict[str, str]:
     return parse(path, content).class_hashes
 
 
-def hash_files(blobs: BlobAnalyser, jobs: set[Job]) -> dict[Job, str | None]:
+def hash_files(blobs: Analyser, jobs: set[Job]) -> dict[Job, str | None]:
     return blobs.analyse(file_hash, sorted(jobs), "Hashing code")
 
 
-def hash_classes(blobs: BlobAnalyser, jobs: set[Job]) -> dict[Job, dict[str, str]]:
+def hash_classes(blobs: Analyser, jobs: set[Job]) -> dict[Job, dict[str, str]]:
     return blobs.analyse(class_hashes, sorted(jobs), "Hashing classes")
 
 
@@ -60,7 +60,7 @@ def count_modules(modules: Sequence[str], files: Mapping[str, str]) -> int:
 
 
 def locate(
-    modules: Sequence[Sequence[str]], trees: Sequence[Mapping[str, str]], blobs: BlobAnalyser
+    modules: Sequence[Sequence[str]], trees: Sequence[Mapping[str, str]], blobs: Analyser
 ) -> list[Located]:
     """`modules` and `trees` hold an item per release."""
     if any(map(names_classes, modules, trees)):

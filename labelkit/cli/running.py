@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 import click
 
 from labelkit import InputError, show_progress
-from labelkit.runtime.garbage import collect_garbage_rarely
 
 if TYPE_CHECKING:
     from labelkit.results.base import Result
@@ -27,10 +26,14 @@ _CONTROL_CHARACTERS = dict.fromkeys(
 def run(function: Callable[..., R], *arguments: Any, quiet: bool, as_json: bool, **options: Any) -> R:
     if "output" in options:
         options["output"] = options["output"] or True
+    from labelkit.runtime.processes import collect_garbage_rarely
+
+    if sys.stdout is None and (as_json or not quiet):
+        _stop("Standard output is closed, so no result can be printed. Add --quiet, or redirect it.", 2)
     collect_garbage_rarely()
     sys.unraisablehook = _repeat_lost_ctrl_c
     try:
-        with show_progress() if sys.stderr.isatty() and not quiet else nullcontext():
+        with show_progress() if sys.stderr and sys.stderr.isatty() and not quiet else nullcontext():
             result = function(*arguments, **options)
         _print(result, quiet, as_json)
     except InputError as error:

@@ -8,10 +8,11 @@ from typing import Any
 
 from labelkit.audit.tsili import Audit, Row, slashed
 from labelkit.datasets.tables import Table
+from labelkit.fixes import FixedFile
+from labelkit.fixes.messages import subject_of
 from labelkit.history.aliases import Aliases
 from labelkit.history.releases import Release
-from labelkit.mining.messages import subject_of
-from labelkit.mining.study import FixedFile, Study
+from labelkit.mining.study import Study
 from labelkit.results.findings import Background, CommitFacts, Findings, GroupFacts, IssueFacts, ReleaseFacts
 
 _FORGE = re.compile(r"(?:\w+://|[\w.-]+@)(github\.com|gitlab\.com|codeberg\.org)[:/]([\w./-]+?)(?:\.git)?/?")

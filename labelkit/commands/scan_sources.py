@@ -10,11 +10,11 @@ from labelkit.commands.labelling import issues_of
 from labelkit.datasets import Dataset
 from labelkit.history import Repository
 from labelkit.history.releases import Release, ReleaseFinder
-from labelkit.mining.blobs import BlobAnalyser
 from labelkit.mining.study import Study
 from labelkit.runtime.cache import Cache
 from labelkit.runtime.versions import version_key
 from labelkit.source import SOURCE_SUFFIXES
+from labelkit.source.analysis import Analyser
 from labelkit.trackers import IssueSet, TrackerOptions
 
 
@@ -24,7 +24,7 @@ class ReleasedCode:
 
     releases: list[Release]
     trees: list[dict[str, str]]
-    blobs: BlobAnalyser
+    blobs: Analyser
     study: Study | None = None
     """None where there is no history."""
     issues: IssueSet | None = None
@@ -50,7 +50,7 @@ def code_in_repository(
     releases = [by_name[own.name] for own in dataset.releases]
     trees = [repository.files(release.commit) for release in releases]
     if repository.location.shallow:
-        return ReleasedCode(releases, trees, BlobAnalyser(repository.blobs, Cache(repository.name), jobs))
+        return ReleasedCode(releases, trees, Analyser(repository.blobs.read, Cache(repository.name), jobs))
     issues = issues_of(repository, tracker)
     # The last part of a class name looks like a suffix too.
     suffixes = sorted(_suffixes(dataset) & {_suffix(path) for tree in trees for path in tree}) or [".java"]
@@ -67,7 +67,7 @@ def code_in_folder(
     ]
     suffixes = (".java", *_suffixes(dataset))
     trees = [folder.files(entry, suffixes) for entry in entries]
-    return ReleasedCode(releases, trees, BlobAnalyser(folder.blobs, Cache(None), jobs))
+    return ReleasedCode(releases, trees, Analyser(folder.blobs, Cache(None), jobs))
 
 
 def _suffixes(dataset: Dataset) -> set[str]:

@@ -13,8 +13,8 @@ from labelkit.history.location import project_name
 from labelkit.results.szz import SzzResult
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.parallel import parallel_map, worker_count
-from labelkit.szz import VARIANTS
 from labelkit.szz.batch import Answer, Item, analyse, failed, find_clone, read_items, text_field
+from labelkit.szz.variants import VARIANTS
 
 PathLike = str | os.PathLike[str]
 

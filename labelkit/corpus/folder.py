@@ -13,7 +13,7 @@ from labelkit.corpus.orders import digest
 from labelkit.output.folders import DEFAULT_PARENT, MANIFEST, check_output_folder, write_output_folder
 from labelkit.output.replacing import WORK_FOLDER, finish_replacing
 from labelkit.runtime.errors import InputError, some_of
-from labelkit.runtime.scratch import claimed
+from labelkit.runtime.scratch import locked
 
 ASIDE = ".earlier"
 """Holds the projects that the corpus no longer describes, out of the sight of whatever reads the data."""
@@ -59,7 +59,7 @@ def open_corpus(
     (path / _MARKER).touch()
     with ExitStack() as held:
         try:
-            held.enter_context(claimed(path / _MARKER))
+            held.enter_context(locked(path / _MARKER, wait=False))
         except BlockingIOError:
             raise InputError(
                 f"Another run is writing to {path}. Wait for it to end, or give another folder with -o."

@@ -71,7 +71,7 @@ class CorpusRun:
                 ordered.append((project, order.inputs))
                 yield replace(order, several_jiras=self._several_jiras)
 
-        with closing(isolated_map(fulfil, orders(), jobs=jobs, scheduler=scheduler)) as outcomes:
+        with closing(isolated_map(fulfil, orders(), jobs=jobs, scheduler=scheduler, fresh=True)) as outcomes:
             for index, outcome in outcomes:
                 project, inputs = ordered[index]
                 if outcome is None:

@@ -1,7 +1,7 @@
-"""git: commits, trees, diffs, releases, and where each line came from."""
+"""git: objects, the commit graph, changes, releases and blame."""
 
-from labelkit.history.changes import FileChange, read_changes
+from labelkit.history.changes import FileAt, FileChange
 from labelkit.history.commits import Commit, CommitGraph
 from labelkit.history.repository import Repository
 
-__all__ = ["Commit", "CommitGraph", "FileChange", "Repository", "read_changes"]
+__all__ = ["Commit", "CommitGraph", "FileAt", "FileChange", "Repository"]

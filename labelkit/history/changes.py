@@ -1,16 +1,27 @@
-"""Which files a commit changed, and how they moved."""
+"""The one reader of diffs: which files a commit changed, and how they moved."""
 
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
-from labelkit.history.git import decode
-from labelkit.history.repository import Repository
+from labelkit.history.git import LITTLE_MEMORY, Git, GitError, GitProcess, decode
 
 # git's default gives up on renames in the largest reorganisations, where they matter most.
 _RENAME_LIMIT = "-l5000"
 _MOVE = re.compile(r" R\d{3}\0([^\0]+)\0([^\0]+)")
+_RAW_RECORD = re.compile(r"(:[^\0]++)\0([^\0]++)\0")
+_END_OF_DIFF = "~labelkit~end~of~diff~5f0c9e27d1b84a63~"
+_PAIRS_AT_ONCE = 256
+
+Pair = tuple[str, str | None]
+"""A commit and the parent to compare it with, if it has one; or an old tree and a new one."""
+
+
+class FileAt(NamedTuple):
+    commit: str
+    path: str
+    blob: str
 
 
 class FileChange(NamedTuple):
@@ -32,21 +43,53 @@ class FileChange(NamedTuple):
         return bool(self.old_path and self.new_path and self.old_path != self.new_path)
 
 
-def read_changes(
-    repository: Repository,
-    pairs: Sequence[tuple[str, str | None]],
-    *,
-    suffixes: Sequence[str] = (),
-    renames: bool = True,
-    line_counts: bool = False,
-) -> Iterator[list[FileChange]]:
-    """The regular files that differ for each (commit, parent or None); with `suffixes`, only such files."""
-    for diff in repository.diffs(pairs, *listing_options(suffixes, renames, line_counts)):
-        yield parse_listing(decode(diff))
+class Differ:
+    """`git diff-tree` with these options, for any number of pairs. A missing blob reads as empty."""
+
+    def __init__(self, git: Git, *options: str, settings: Sequence[str] = LITTLE_MEMORY) -> None:
+        self._git = git
+        command = ("diff-tree", "--stdin", "-r", "--root", "--no-commit-id", *options)
+        self._process = GitProcess(git, *settings, *command)
+
+    def diffs(self, pairs: Sequence[Pair]) -> Iterator[bytes]:
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            batch = pairs[start : start + _PAIRS_AT_ONCE]
+            try:
+                diffs = self._ask(batch)
+            except GitError:
+                self._git.stand_in_for(self._missing_blobs(batch))
+                diffs = self._ask(batch)
+            yield from diffs
+
+    def changes(self, pairs: Sequence[Pair]) -> Iterator[list[FileChange]]:
+        """The regular files that differ in each pair. The options must ask for a raw listing."""
+        return (parse_listing(decode(diff)) for diff in self.diffs(pairs))
+
+    def records(self, pairs: Sequence[Pair]) -> Iterator[list[tuple[str, str]]]:
+        """Each pair's raw records with their paths, unparsed. The options must not ask for renames."""
+        return (_RAW_RECORD.findall(decode(diff)) for diff in self.diffs(pairs))
+
+    def _ask(self, pairs: Sequence[Pair]) -> list[bytes]:
+        # diff-tree echoes a line that names no object, which marks where each diff ends.
+        requests = [f"{one}{' ' + other if other else ''}\n{_END_OF_DIFF}" for one, other in pairs]
+        return self._process.text(requests).split(f"{_END_OF_DIFF}\n".encode())[:-1]
+
+    def _missing_blobs(self, pairs: Sequence[Pair]) -> list[str]:
+        listings = Differ(self._git, "-z")._ask(pairs)
+        records = (record[1:].split() for one in listings for record, _ in _RAW_RECORD.findall(decode(one)))
+        blobs = {
+            blob
+            for old_mode, new_mode, old, new, _ in records
+            for mode, blob in ((old_mode, old), (new_mode, new))
+            if mode not in ("000000", "160000")
+        }
+        kinds = decode(self._git.run("cat-file", "--batch-check", "--buffer", lines=blobs)).splitlines()
+        return [kind.split()[0] for kind in kinds if kind.endswith(" missing")]
 
 
-def listing_options(suffixes: Sequence[str], renames: bool, line_counts: bool) -> list[str]:
-    options = ["--raw", "-z", *(["-M", _RENAME_LIMIT] if renames else []), *(["--numstat"] * line_counts)]
+def listing_options(suffixes: Sequence[str] = (), line_counts: bool = False) -> list[str]:
+    """For a `Differ` that lists changes with their renames; with `suffixes`, only in such files."""
+    options = ["--raw", "-z", "-M", _RENAME_LIMIT, *(["--numstat"] * line_counts)]
     return [*options, "--", *suffix_patterns(suffixes)]
 
 

@@ -8,12 +8,14 @@ import os
 import shutil
 import signal
 import subprocess
-import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import IO
+from contextlib import suppress
+from functools import cached_property
+from io import BufferedReader
+from tempfile import TemporaryFile
+from typing import IO, NoReturn, cast
 
 from labelkit.history.location import Location
 from labelkit.runtime.errors import InputError
@@ -24,6 +26,17 @@ MAX_TREE_LISTING_BYTES = 256 << 20
 _ROOM_BYTES = 1 << 18
 # git takes a larger file for binary without loading it, and maps only so much of the packs at a time.
 _MEMORY_SETTINGS = "bigFileThreshold = 16m\npackedGitWindowSize = 128m\npackedGitLimit = 768m\n"
+
+# No system's pipe holds less, so a request of this size is written without waiting for git.
+_PIPE_BYTES = 4096
+_END_OF_ANSWER = b"~labelkit~end~of~answer~8d41f7a0c3e95b26~\n"
+
+LITTLE_MEMORY = (
+    *("-c", "core.packedGitWindowSize=1m"),
+    *("-c", "core.packedGitLimit=8m"),
+    *("-c", "core.deltaBaseCacheLimit=8m"),
+)
+"""For the many processes that stay up at once, each of which would grow to the size of the packs."""
 
 
 class GitError(InputError):
@@ -55,33 +68,30 @@ class Git:
         }
         self._lock = threading.Lock()
         self._started: list[weakref.ref[subprocess.Popen[bytes]]] = []
-        self._stand_ins: set[str] = set()
+        self.stand_ins: frozenset[str] = frozenset()
+        """The missing blobs that git now reads as empty."""
         self._lay_out_scratch()
 
     def run(self, *arguments: str, lines: Iterable[str] = ()) -> bytes:
         """The whole output of a command that is given `lines` as its input."""
-        # With a pipe, git would stall whenever another thread holds the interpreter.
-        with tempfile.TemporaryFile() as output:
-            with self._running(arguments, lines, output) as process:
-                if "ls-tree" in arguments:
-                    self._wait_for_listing(process, output)
-                process.wait()
+        # Files rather than pipes, so that neither side can wait for the other.
+        with TemporaryFile() as requests, TemporaryFile() as output, TemporaryFile() as errors:
+            requests.write(_as_input(lines))
+            requests.seek(0)
+            with self.start(*arguments, stdin=requests, stdout=output, stderr=errors) as process:
+                try:
+                    if "ls-tree" in arguments:
+                        self._wait_for_listing(process, output)
+                    process.wait()
+                finally:
+                    process.kill()
+            if process.returncode:
+                self.fail(process.returncode, errors)
             output.seek(0)
             return output.read()
 
-    @contextmanager
-    def stream(self, *arguments: str, lines: Iterable[str] = ()) -> Iterator[IO[bytes]]:
-        """The output of a command as it comes. It must be read to its end."""
-        with self._running(arguments, lines, subprocess.PIPE) as process:
-            assert process.stdout
-            yield process.stdout
-
     def start(
-        self,
-        *arguments: str,
-        stdin: int | IO[bytes],
-        stdout: int | IO[bytes] = subprocess.PIPE,
-        stderr: int | IO[bytes] = subprocess.DEVNULL,
+        self, *arguments: str, stdin: int | IO[bytes], stdout: int | IO[bytes], stderr: IO[bytes]
     ) -> subprocess.Popen[bytes]:
         process = subprocess.Popen(
             [b"git", *map(encode, arguments)],
@@ -95,18 +105,24 @@ class Git:
         self._started.append(weakref.ref(process))
         return process
 
-    def rule_out_the_machine(self, status: int, reason: str = "") -> None:
-        """Raise if git stopped for want of memory or disk. That must not pass for a damaged object."""
+    def fail(self, status: int, errors: IO[bytes]) -> NoReturn:
+        """Say why git stopped. A want of memory or disk must not pass for a damaged object."""
+        errors.seek(0)
+        reason = " ".join(decode(errors.read()[-300:]).split())
         if status < 0 or "out of memory" in reason.lower():
             raise InputError(
                 f"git was stopped on {self._location.name} ({reason or signal.strsignal(-status)}). "
                 "If it met a limit on memory, run this with more, or with fewer --jobs."
             )
         try:
-            with tempfile.TemporaryFile(dir=self._scratch) as probe:
+            with TemporaryFile(dir=self._scratch) as probe:
                 probe.write(bytes(_ROOM_BYTES))
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self._scratch.parent)) from None
+        raise GitError(
+            f"git stopped at a damaged or missing object of {self._location.name} ({reason}). "
+            "Check the repository with `git fsck`, or clone it again in full."
+        )
 
     def _wait_for_listing(self, process: subprocess.Popen[bytes], output: IO[bytes]) -> None:
         waiter = threading.Thread(target=process.wait, daemon=True)
@@ -124,35 +140,12 @@ class Git:
                     f"{MAX_TREE_LISTING_BYTES >> 20} MB. Leave that release out with --releases."
                 )
 
-    @contextmanager
-    def _running(
-        self, arguments: Sequence[str], lines: Iterable[str], stdout: int | IO[bytes]
-    ) -> Iterator[subprocess.Popen[bytes]]:
-        # Files rather than pipes, so that neither side can wait for the other.
-        with tempfile.TemporaryFile() as requests, tempfile.TemporaryFile() as errors:
-            requests.write(encode("".join(f"{line}\n" for line in lines)))
-            requests.seek(0)
-            with self.start(*arguments, stdin=requests, stdout=stdout, stderr=errors) as process:
-                try:
-                    yield process
-                except BaseException:
-                    process.kill()
-                    raise
-            if process.returncode:
-                errors.seek(0)
-                reason = " ".join(decode(errors.read()[-300:]).split())
-                self.rule_out_the_machine(process.returncode, reason)
-                raise GitError(
-                    f"git cannot read {self._location.git_dir} ({reason}). "
-                    "Check it with `git fsck`, or clone it again in full."
-                )
-
     def stand_in_for(self, blobs: Sequence[str]) -> None:
         """Let diffs read these missing blobs as empty, where git would stop at the first."""
         with self._lock:
-            self._stand_ins.update(blobs)
+            self.stand_ins = self.stand_ins.union(blobs)
             empty = decode(self.run("hash-object", "-w", "--stdin")).strip()
-            self._write_refs({f"refs/replace/{blob}": empty for blob in self._stand_ins})
+            self._write_refs({f"refs/replace/{blob}": empty for blob in self.stand_ins})
 
     def _lay_out_scratch(self) -> None:
         location = self._location
@@ -175,3 +168,95 @@ class Git:
         draft = self._scratch / "packed-refs.draft"
         draft.write_bytes(encode(listing))
         draft.replace(self._scratch / "packed-refs")
+
+
+class GitProcess:
+    """A git command that answers batch after batch. It starts when first asked, and ends with this object."""
+
+    def __init__(self, git: Git, *arguments: str) -> None:
+        self._git = git
+        self._arguments = arguments
+
+    def lines(self, requests: Sequence[str]) -> list[str]:
+        """The answers of a command that prints one line for each request."""
+        output = self._send(requests)
+        return [decode(self._line(output)).rstrip("\n") for _ in requests]
+
+    def text(self, requests: Sequence[str]) -> bytes:
+        """All that a command prints for these requests, if it echoes a line that names no object."""
+        output = self._send([*requests, _END_OF_ANSWER.decode().rstrip()])
+        answer = bytearray()
+        while not answer.endswith(_END_OF_ANSWER):
+            answer += output.read1(1 << 16) or self._fail()
+        return bytes(answer[: -len(_END_OF_ANSWER)])
+
+    def contents(self, objects: Sequence[str]) -> list[bytes]:
+        """What `cat-file --batch` holds for objects that exist."""
+        output = self._send(objects)
+        contents = []
+        for _ in objects:
+            contents.append(output.read(int(self._line(output).split()[2])))
+            self._line(output)
+        return contents
+
+    def stream(self, requests: Iterable[str]) -> Iterator[bytes]:
+        """The output, as it comes, of a command that reads all its input first."""
+        process = self._running[0]
+        _write(process, _as_input(requests), close=True)
+        while chunk := cast(BufferedReader, process.stdout).read1(1 << 16):
+            yield chunk
+        if process.wait():
+            self._fail()
+
+    def stop(self) -> None:
+        """End the process. The next request starts another."""
+        if running := self.__dict__.pop("_running", None):
+            _stop(*running)
+
+    @cached_property
+    def _running(self) -> tuple[subprocess.Popen[bytes], IO[bytes]]:
+        errors = TemporaryFile()  # noqa: SIM115
+        process = self._git.start(
+            *self._arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors
+        )
+        weakref.finalize(self, _stop, process, errors)
+        return process, errors
+
+    def _send(self, requests: Sequence[str]) -> BufferedReader:
+        process, text = self._running[0], _as_input(requests)
+        if len(text) <= _PIPE_BYTES:
+            _write(process, text)
+        else:
+            threading.Thread(target=_write, args=(process, text), daemon=True).start()
+        return cast(BufferedReader, process.stdout)
+
+    def _line(self, output: BufferedReader) -> bytes:
+        line = output.readline()
+        return line if line.endswith(b"\n") else self._fail()
+
+    def _fail(self) -> NoReturn:
+        process, errors = self._running
+        try:
+            self._git.fail(process.wait(), errors)
+        finally:
+            self.stop()
+
+
+def _as_input(lines: Iterable[str]) -> bytes:
+    return encode("".join([f"{line}\n" for line in lines]))
+
+
+def _write(process: subprocess.Popen[bytes], text: bytes, close: bool = False) -> None:
+    assert process.stdin
+    # If git has stopped, it is the reader that says so.
+    with suppress(OSError, ValueError):
+        process.stdin.write(text)
+        process.stdin.close() if close else process.stdin.flush()
+
+
+def _stop(process: subprocess.Popen[bytes], errors: IO[bytes]) -> None:
+    process.kill()
+    process.wait()
+    for file in filter(None, (process.stdin, process.stdout, errors)):
+        with suppress(OSError):
+            file.close()

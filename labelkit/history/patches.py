@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -68,6 +68,12 @@ class Patch:
     @cached_property
     def _starts(self) -> list[int]:
         return [hunk.new.start for hunk in self.hunks]
+
+
+def split_patches(diff: bytes) -> Iterator[tuple[bytes, Patch]]:
+    """Each file's line of names (`a/OLD b/NEW`) and its patch, from what `git diff -U0` prints."""
+    for text in (b"\n" + diff).split(b"\ndiff --git ")[1:]:
+        yield text.partition(b"\n")[0], Patch(text)
 
 
 def _lines(start: bytes, count: bytes) -> range:

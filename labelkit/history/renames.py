@@ -1,14 +1,16 @@
-"""Find the deleted file that a new file was renamed from, as `git blame` finds it.
+"""The file that a new file was renamed or copied from.
 
 Unlike `git diff`, blame looks at one new file at a time, so several may come from one old file.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from heapq import nsmallest
 
 from labelkit.history.blobs import Blobs
-from labelkit.history.changes import file_name
-from labelkit.history.revisions import FileAt, TreeDiffer
+from labelkit.history.changes import Differ, FileAt, file_name
+from labelkit.history.commits import CommitGraph
+from labelkit.history.repository import Repository
 
 # git takes the only deleted file of the same name without looking further if it is this similar.
 _SAME_NAME_PERCENTAGE = 75
@@ -36,7 +38,7 @@ class _Deleted:
 
 
 class RenameFinder:
-    def __init__(self, trees: TreeDiffer, blobs: Blobs) -> None:
+    def __init__(self, trees: Differ, blobs: Blobs) -> None:
         self._trees = trees
         self._blobs = blobs
         self._deleted: dict[tuple[str, str], _Deleted] = {}
@@ -49,9 +51,9 @@ class RenameFinder:
         return [self._found[new] for new in new_files]
 
     def _deleted_with(self, new: NewFile) -> _Deleted:
-        commit, parent = pair = new[0].commit, new[1]
+        _, parent = pair = new[0].commit, new[1]
         if pair not in self._deleted:
-            changes = self._trees.changes([pair])[commit]
+            (changes,) = self._trees.changes([pair])
             gone = [FileAt(parent, c.path, c.old_blob) for c in changes if c.old_blob and not c.new_blob]
             self._deleted[pair] = _Deleted(gone)
         return self._deleted[pair]
@@ -84,3 +86,105 @@ class RenameFinder:
             )
             for target, candidate in matches.items()
         }
+
+
+# At git's usual 50%, a licence header and a few imports make any two small files copies.
+_COPY_PERCENTAGE = 80
+# Comparing each new file with the whole tree would cost more than all the rest of the tracing.
+_MOST_COMPARED = 4
+_COMMITS_AT_ONCE = 8
+
+
+class CopyFinder:
+    """Keeps one listing of the tree, and moves it from commit to commit."""
+
+    def __init__(self, repository: Repository, graph: CommitGraph, trees: Differ) -> None:
+        self._repository = repository
+        self._graph = graph
+        self._trees = trees
+        self._blobs = repository.blobs
+        self._listed: str | None = None
+        self._blobs_by_suffix: dict[str, dict[str, str]] = defaultdict(dict)
+        self._sizes: dict[str, int] = {}
+        self._originals: dict[FileAt, FileAt | None] = {}
+
+    def originals(self, new_files: Collection[FileAt]) -> dict[FileAt, FileAt]:
+        """The original of each new file that is a copy."""
+        if unknown := [new for new in new_files if new not in self._originals]:
+            candidates = self._candidates(unknown)
+            questions = [([new.blob], [file.blob for file in files]) for new, files in candidates.items()]
+            matches = self._blobs.most_similar(questions, _COPY_PERCENTAGE)
+            self._originals |= dict.fromkeys(unknown)
+            for (new, files), match in zip(candidates.items(), matches, strict=True):
+                self._originals[new] = files[match[0]] if match else None
+        return {new: original for new in new_files if (original := self._originals[new])}
+
+    def _candidates(self, new_files: list[FileAt]) -> dict[FileAt, list[FileAt]]:
+        by_parent: dict[str, list[FileAt]] = defaultdict(list)
+        for new in new_files:
+            if parent := self._graph.first_parent(new.commit):
+                by_parent[parent].append(new)
+        parents = self._graph.branch_by_branch(by_parent)
+        candidates: dict[FileAt, list[FileAt]] = {}
+        for start in range(0, len(parents), _COMMITS_AT_ONCE):
+            batch = parents[start : start + _COMMITS_AT_ONCE]
+            their_files = [new for commit in batch for new in by_parent[commit]]
+            for parent in self._visit(batch, their_files):
+                candidates |= {new: self._likeliest(new, parent) for new in by_parent[parent]}
+        return candidates
+
+    def _visit(self, commits: list[str], new_files: list[FileAt]) -> Iterator[str]:
+        """Yield each commit while the listing is its tree, with the sizes that matter already read."""
+        if self._listed is None:
+            self._listed = commits[0]
+            for path, blob in self._repository.files(self._listed).items():
+                self._blobs_by_suffix[_suffix(path)][path] = blob
+        pairs = list(zip(commits, [self._listed, *commits], strict=False))
+        moves = dict(zip(commits, self._trees.changes(pairs), strict=True))
+        suffixes = {_suffix(new.path) for new in new_files}
+        self._sizes = self._blobs.sizes(
+            [new.blob for new in new_files]
+            + [blob for suffix in suffixes for blob in self._blobs_by_suffix[suffix].values()]
+            + [
+                c.new_blob
+                for move in moves.values()
+                for c in move
+                if c.new_blob and _suffix(c.path) in suffixes
+            ]
+        )
+        for commit in commits:
+            for change in moves[commit]:
+                files = self._blobs_by_suffix[_suffix(change.path)]
+                if change.new_blob:
+                    files[change.path] = change.new_blob
+                else:
+                    del files[change.path]
+            self._listed = commit
+            yield commit
+
+    def _likeliest(self, new: FileAt, parent: str) -> list[FileAt]:
+        files, sizes = self._blobs_by_suffix[_suffix(new.path)], self._sizes
+        size = sizes.get(new.blob, 0)
+        smallest, largest = size * _COPY_PERCENTAGE // 100, size * 100 // _COPY_PERCENTAGE
+        folder, _, name = new.path.rpartition("/")
+
+        def unlikeliness(path: str) -> tuple[bool, bool, bool, int, str]:
+            its_folder, _, its_name = path.rpartition("/")
+            blob = files[path]
+            return (
+                blob != new.blob,
+                its_name != name,
+                its_folder != folder,
+                abs(sizes[blob] - size),
+                path,
+            )
+
+        fitting = [path for path, blob in files.items() if smallest <= sizes.get(blob, -1) <= largest]
+        return [
+            FileAt(parent, path, files[path]) for path in nsmallest(_MOST_COMPARED, fitting, key=unlikeliness)
+        ]
+
+
+def _suffix(path: str) -> str:
+    _, dot, suffix = file_name(path).rpartition(".")
+    return suffix if dot else ""

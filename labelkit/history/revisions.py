@@ -1,26 +1,21 @@
-"""Find the commit that last changed a file, reading history only as far back as that takes."""
+"""The revisions of a file, and which earlier files each was made from, as `git blame` decides it.
 
-import re
+History is read only as far back as a question takes.
+"""
+
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from labelkit.history.ancestry import Ancestry
-from labelkit.history.changes import FileChange, regular_blobs
-from labelkit.history.conversation import Conversation
-from labelkit.history.git import Git, decode
+from labelkit.history.changes import Differ, FileAt, regular_blobs
+from labelkit.history.commits import CommitGraph
+from labelkit.history.git import LITTLE_MEMORY, Git
+from labelkit.history.renames import CopyFinder, RenameFinder
+from labelkit.history.repository import Repository
 
 _FIRST_STRETCH = 64
 _LONGEST_STRETCH = 1024
-_COMMITS_AT_ONCE = 256
-_RAW_CHANGE = re.compile(r"(?:(\w++)\0)?(:[^\0]++)\0([^\0]++)\0")
-
-
-class FileAt(NamedTuple):
-    commit: str
-    path: str
-    blob: str
 
 
 class Revision(NamedTuple):
@@ -45,36 +40,12 @@ class _Stretch(NamedTuple):
     next_commit: str | None
 
 
-class TreeDiffer:
-    """Lists the files that differ between commits: all files, or only `paths`."""
-
-    def __init__(self, git: Git, paths: Collection[str] = ()) -> None:
-        command = ("--literal-pathspecs", "diff-tree", "--stdin", "-r", "-z", "--root")
-        self._process = Conversation(git, *command, "--", *paths)
-
-    def records(self, requests: list[str]) -> Iterator[tuple[str, str, str]]:
-        """The commit, path and raw record of each change, for requests of the form `COMMIT [PARENT]`."""
-        for start in range(0, len(requests), _COMMITS_AT_ONCE):
-            answer = self._process.diff(requests[start : start + _COMMITS_AT_ONCE])
-            for header, record, path in map(re.Match.groups, _RAW_CHANGE.finditer(decode(answer))):
-                if header:
-                    commit = header
-                yield commit, path, record
-
-    def changes(self, pairs: Sequence[tuple[str, str]]) -> dict[str, list[FileChange]]:
-        """How the regular files of each commit differ from its partner's. Renames are not paired."""
-        changes: dict[str, list[FileChange]] = {commit: [] for commit, _ in pairs}
-        for commit, path, record in self.records([f"{commit} {other}" for commit, other in pairs]):
-            old, new = regular_blobs(record)
-            if old or new:
-                changes[commit].append(FileChange(path if old else None, path if new else None, old, new))
-        return changes
-
-
 class RevisionIndex:
-    def __init__(self, differ: TreeDiffer, ancestry: Ancestry) -> None:
-        self._differ = differ
-        self._ancestry = ancestry
+    """Covers all files, or only `paths`."""
+
+    def __init__(self, git: Git, graph: CommitGraph, paths: Collection[str] = ()) -> None:
+        self._differ = Differ(git, "-z", "--", *paths, settings=(*LITTLE_MEMORY, "--literal-pathspecs"))
+        self._graph = graph
         self._places: dict[str, tuple[_Stretch, int]] = {}
 
     def last_revision(self, commit: str, path: str) -> Revision | None:
@@ -94,15 +65,117 @@ class RevisionIndex:
         # Stretches grow with what has been read: a short search stays cheap, and a long one takes few.
         length = min(max(_FIRST_STRETCH, len(self._places) // 2), _LONGEST_STRETCH)
         positions: dict[str, int] = {}
-        requests = []
         commit: str | None = start
         while commit and commit not in self._places and len(positions) < length:
-            parents = self._ancestry[commit].parents
             positions[commit] = len(positions)
-            requests.append(f"{commit} {parents[0]}" if parents else commit)
-            commit = parents[0] if parents else None
+            commit = self._graph.first_parent(commit)
         stretch = _Stretch(list(positions), defaultdict(list), commit)
-        for changer, path, record in self._differ.records(requests):
-            stretch.changes[path].append((positions[changer], record))
+        pairs = [self._graph[member].with_first_parent for member in positions]
+        for position, records in enumerate(self._differ.records(pairs)):
+            for record, path in records:
+                stretch.changes[path].append((position, record))
         self._places.update((member, (stretch, position)) for member, position in positions.items())
         return stretch, 0
+
+
+# Watching a few paths is several times cheaper than watching all, but each new set reads history anew.
+_MOST_WATCHED_PATHS = 24
+_MOST_WATCHED_SETS = 6
+
+
+class Lineage:
+    """Everything is read on demand, and kept for later questions."""
+
+    def __init__(self, repository: Repository, graph: CommitGraph | None = None) -> None:
+        repository.require_history()
+        self.repository = repository
+        self.graph = CommitGraph(git=repository.git) if graph is None else graph
+        self.blobs = repository.blobs
+        self.trees = Differ(repository.git, "-z")
+        self.renames = RenameFinder(self.trees, self.blobs)
+        self.copies = CopyFinder(repository, self.graph, self.trees)
+        self._whole_index = RevisionIndex(repository.git, self.graph)
+        self._index_of_path: dict[str, RevisionIndex] = {}
+        self._watched_sets = 0
+        self._sources: dict[Revision, list[FileAt]] = {}
+        self._earlier: dict[Revision, list[Revision]] = {}
+
+    def last_revisions(self, files: Sequence[tuple[str, str]]) -> list[Revision | None]:
+        """For each (commit, path), the revision that it holds. `graph` must include the commits."""
+        self._watch(path for _, path in files)
+        # Starting from the newest commit makes for long stretches in the index.
+        newest_first = sorted(files, key=lambda file: -self.graph[file[0]].committed)
+        found = {
+            (commit, path): self._index_of_path.get(path, self._whole_index).last_revision(commit, path)
+            for commit, path in newest_first
+        }
+        return [found[file] for file in files]
+
+    def sources(self, revision: Revision) -> list[FileAt]:
+        """The file in each parent that has it, under any name; or only the one that is identical."""
+        if revision not in self._sources:
+            self._sources[revision] = self._find_sources(revision)
+        return self._sources[revision]
+
+    def recent_edits(self, latest: Revision, count: int) -> list[Revision]:
+        """The newest revisions up to `latest` that changed the content and are not merges."""
+        edits: list[Revision] = []
+        waiting, seen = [latest], {latest}
+        while waiting and len(edits) < count:
+            if len(waiting) > 1:
+                waiting.sort(key=lambda revision: self.graph.recency(revision.commit))
+            revision = waiting.pop()
+            earlier = self._predecessors(revision)
+            if len(self.graph[revision.commit].parents) < 2 and not (
+                earlier and earlier[0].blob == revision.blob
+            ):
+                edits.append(revision)
+            waiting += [other for other in earlier if other not in seen]
+            seen.update(earlier)
+        return edits
+
+    def expect(self, revisions: Iterable[Revision]) -> None:
+        """Look for these revisions' renames in one go, which is far quicker than one by one."""
+        self.renames.find(
+            (revision.file, parents[0])
+            for revision in revisions
+            if not revision.first_parent_blob and len(parents := self.graph[revision.commit].parents) == 1
+        )
+
+    def _predecessors(self, revision: Revision) -> list[Revision]:
+        if revision not in self._earlier:
+            found = self.last_revisions([(source.commit, source.path) for source in self.sources(revision)])
+            self._earlier[revision] = list(dict.fromkeys(filter(None, found)))
+        return self._earlier[revision]
+
+    def _watch(self, paths: Iterable[str]) -> None:
+        if self._watched_sets == _MOST_WATCHED_SETS:
+            return
+        new = sorted({path for path in paths if path not in self._index_of_path})
+        if len(new) > _MOST_WATCHED_PATHS:
+            self._watched_sets = _MOST_WATCHED_SETS
+        elif new:
+            index = RevisionIndex(self.repository.git, self.graph, new)
+            self._index_of_path |= dict.fromkeys(new, index)
+            self._watched_sets += 1
+
+    def _find_sources(self, revision: Revision) -> list[FileAt]:
+        parents = self.graph[revision.commit].parents
+        found: dict[str, FileAt] = {}
+        for look_up in (self._same_path, self._renamed):
+            for parent in parents:
+                if parent not in found and (source := look_up(revision, parent)):
+                    if source.blob == revision.blob:
+                        return [source]
+                    found[parent] = source
+        return [found[parent] for parent in parents if parent in found]
+
+    def _same_path(self, revision: Revision, parent: str) -> FileAt | None:
+        blob = revision.first_parent_blob
+        if parent != self.graph[revision.commit].parents[0]:
+            (held,) = self.last_revisions([(parent, revision.path)])
+            blob = held.blob if held else None
+        return FileAt(parent, revision.path, blob) if blob else None
+
+    def _renamed(self, revision: Revision, parent: str) -> FileAt | None:
+        return self.renames.find([(revision.file, parent)])[0]

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from labelkit.fixes import FixedFile
 from labelkit.mining.alignment import Fault, suspects
 from labelkit.mining.origins import statement_origins
-from labelkit.mining.study import FixedFile, Study
+from labelkit.mining.study import Study
 from labelkit.source import path_kind
 
 
@@ -16,7 +17,7 @@ class Faults:
         self._edits = {
             fixed: edit for fixed in fixed_files if (edit := edits.get(fixed.change)) and edit.spans
         }
-        to_trace = {fixed: edit for fixed, edit in self._edits.items() if with_origins or fixed.link.reported}
+        to_trace = {fixed: edit for fixed, edit in self._edits.items() if with_origins or fixed.fix.reported}
         self._origins = statement_origins(study, to_trace)
 
     def of(self, fixed: FixedFile) -> Fault | None:
@@ -37,7 +38,7 @@ class Faults:
         return self._before_report(fixed, sorted(commits))
 
     def _before_report(self, fixed: FixedFile, commits: Sequence[str]) -> tuple[str, ...]:
-        reported = fixed.link.reported
+        reported = fixed.fix.reported
         return tuple(id for id in commits if reported is None or self._graph[id].authored <= reported)
 
 
@@ -47,7 +48,7 @@ def without_supporting_changes(study: Study, fixed_files: Sequence[FixedFile]) -
     in_doubt = {
         f for f in fixed_files if (edit := edits.get(f.change)) and edit.spans and not edit.mends_statements
     }
-    commits = sorted({fixed.link.commit.id for fixed in in_doubt})
+    commits = sorted({fixed.fix.commit.id for fixed in in_doubt})
     changes = {id: [c for c in study.changes_of(id) if path_kind(c.path) == "product"] for id in commits}
     mending: set[str] = set()
     # One mended file settles it, and the first few usually hold one.
@@ -57,4 +58,4 @@ def without_supporting_changes(study: Study, fixed_files: Sequence[FixedFile]) -
         mending |= {
             id for id, own in others.items() if any(c in edits and edits[c].mends_statements for c in own)
         }
-    return [fixed for fixed in fixed_files if fixed not in in_doubt or fixed.link.commit.id not in mending]
+    return [fixed for fixed in fixed_files if fixed not in in_doubt or fixed.fix.commit.id not in mending]

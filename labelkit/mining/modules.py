@@ -6,14 +6,15 @@ from collections import Counter
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from labelkit.fixes import FixedFile
 from labelkit.history.aliases import Aliases
 from labelkit.mining.alignment import fingerprints
-from labelkit.mining.blobs import MISSING
 from labelkit.mining.moves import same_code_moves
-from labelkit.mining.study import FixedFile, Study, by_module
+from labelkit.mining.study import Study, by_module
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.progress import track
 from labelkit.source import is_generated, language_of, parse, parsed_cleanly, path_kind
+from labelkit.source.analysis import MISSING
 
 
 class Source(NamedTuple):

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from labelkit.fixes import Fix, FixedFile
 from labelkit.mining.edits import Edit
-from labelkit.mining.study import FixedFile, Study
-from labelkit.szz import Fix
+from labelkit.mining.study import Study
 
 
 def statement_origins(study: Study, edits: Mapping[FixedFile, Edit]) -> dict[FixedFile, dict[int, list[str]]]:
@@ -12,7 +12,7 @@ def statement_origins(study: Study, edits: Mapping[FixedFile, Edit]) -> dict[Fix
 
     def request(fixed: FixedFile) -> tuple[str, str, tuple[int, ...]]:
         lines = {line for lines in edits[fixed].suspect_lines.values() for line in lines}
-        return fixed.link.commit.parents[0], fixed.path, tuple(sorted(lines))
+        return fixed.fix.commit.parents[0], fixed.path, tuple(sorted(lines))
 
     def trace(todo: list[tuple[str, str, tuple[int, ...]]]) -> list[tuple[tuple, dict[int, str | None]]]:
         traced = study.szz.trace_lines(todo)
@@ -28,7 +28,7 @@ def statement_origins(study: Study, edits: Mapping[FixedFile, Edit]) -> dict[Fix
     for fixed, edit in edits.items():
         commit_of = found[requests[fixed]]
         if not all(commit_of.values()):
-            study.untraced[fixed.link.commit.id] = f"an earlier version of {fixed.path} cannot be read"
+            study.untraced[fixed.fix.commit.id] = f"an earlier version of {fixed.path} cannot be read"
         origins[fixed] = {
             position: sorted({commit for line in lines if (commit := commit_of[line])})
             for position, lines in edit.suspect_lines.items()
@@ -42,15 +42,13 @@ def introducers(
     """What an SZZ variant names for each of these files of a fix."""
     if not fixed_files:
         return {}
-    fixes = list(dict.fromkeys(Fix(link.commit.id, link.reported) for link, _ in fixed_files))
-    paths = {fixed.path for fixed in fixed_files}
-    found = dict(
-        zip(fixes, study.szz.find_introducers(fixes, variant, include=paths.__contains__), strict=True)
-    )
+    files: dict[Fix, list[FixedFile]] = {}
+    for fixed in fixed_files:
+        files.setdefault(fixed.fix, []).append(fixed)
+    found = dict(zip(files, study.szz.find_introducers(list(files), variant, files), strict=True))
     named = {}
     for fixed in fixed_files:
-        commit = fixed.link.commit.id
-        result = found[Fix(commit, fixed.link.reported)]
+        commit, result = fixed.fix.commit.id, found[fixed.fix]
         if reason := result.skipped.get(fixed.path) or result.error:
             study.untraced[commit] = reason
         named[fixed] = tuple(sorted(result.by_file.get(fixed.path, ())))

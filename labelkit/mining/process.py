@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from labelkit.history.file_history import Touch
-from labelkit.mining.links import Link
+from labelkit.fixes import Fix
+from labelkit.history.log import Touch
 from labelkit.mining.study import Study
 
 PROCESS_FEATURES = (
@@ -40,9 +40,9 @@ def process_metrics(study: Study, index: int, path: str) -> tuple[tuple[float, .
 class EarlierFixes:
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._links: dict[str, list[Link]] = defaultdict(list)
+        self._links: dict[str, list[Fix]] = defaultdict(list)
         for fixed in study.fixed_files:
-            self._links[fixed.change.path].append(fixed.link)
+            self._links[fixed.change.path].append(fixed.fix)
 
     def count(self, index: int, names: Iterable[str]) -> int:
         """The bugs fixed in a file of these names, as far as was known at a release."""

@@ -38,15 +38,17 @@ def only_refactors(
             old, new = before[old_position - 1], after[new_position - 1]
             if is_block_end(old) or without_names(old, language) != without_names(new, language):
                 return False
-            for old_name, new_name in zip(
-                identifiers(old, language), identifiers(new, language), strict=True
-            ):
+            old_names, new_names = identifiers(old, language), identifiers(new, language)
+            # Where `_` is a keyword, it looks the same as a name that was blanked out.
+            if len(old_names) != len(new_names):
+                return False
+            for old_name, new_name in zip(old_names, new_names, strict=True):
                 if renamed.setdefault(old_name, new_name) != new_name:
                     return False
     renamed = {old: new for old, new in renamed.items() if old != new}
     if not renamed:
         return not hunks
-    old_names = set(identifiers(b"\n".join(before), language))
-    new_names = set(identifiers(b"\n".join(after), language))
+    olds = set(identifiers(b"\n".join(before), language))
+    news = set(identifiers(b"\n".join(after), language))
     # Using another of the file's names in place of the wrong one is a fix, not a renaming.
-    return all(old not in new_names and new not in old_names for old, new in renamed.items())
+    return all(old not in news and new not in olds for old, new in renamed.items())

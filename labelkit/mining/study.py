@@ -2,35 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from functools import cached_property
-from typing import NamedTuple
 
+from labelkit.fixes import Fix, FixedFile, fixed_files
+from labelkit.fixes.finding import Fixes, fixes_from_issues, fixes_from_messages, refined_by_patches
+from labelkit.fixes.links import link_by_message
 from labelkit.history import CommitGraph, FileChange, Repository
-from labelkit.history.change_log import ChangeLog
-from labelkit.history.changes import file_name
-from labelkit.history.file_history import FileHistory
+from labelkit.history.log import FileHistory, History, Timeline
 from labelkit.history.releases import Release, previous_release
-from labelkit.mining.blobs import MISSING, BlobAnalyser, Job
 from labelkit.mining.edits import Edit, describe_edit
-from labelkit.mining.fixes import Fixes, fixes_from_issues, fixes_from_messages, refined_by_patches
-from labelkit.mining.links import Link, link_by_message
 from labelkit.runtime.cache import Cache
-from labelkit.runtime.parallel import worker_count
 from labelkit.source import SOURCE_SUFFIXES
-from labelkit.szz import Szz
+from labelkit.source.analysis import MISSING, Analyser, Job
+from labelkit.szz.engine import Szz
 from labelkit.trackers import IssueSet
-
-
-class FixedFile(NamedTuple):
-    link: Link
-    change: FileChange
-
-    @property
-    def path(self) -> str:
-        """The file's path just before the fix."""
-        return self.change.old_path or self.change.path
 
 
 class Study:
@@ -50,36 +36,24 @@ class Study:
         self.repository, self.releases, self.until, self.jobs = repository, releases, until, jobs
         self.all_releases = [*releases, *other_releases]
         self.cache = Cache(repository.name)
-        self.blobs = BlobAnalyser(repository.blobs, self.cache, jobs)
+        self.blobs = Analyser(repository.blobs.read, self.cache, jobs)
         self.untraced: dict[str, str] = {}
         """The fixes whose lines could not be traced, with the reason."""
         self._issues, self._count_lines = issues, count_lines
-        self._log = ChangeLog(repository, suffixes, self.cache, jobs)
-        self._ahead: Future[None] | None = None
+        self._log = History(repository, self._timeline(), suffixes, count_lines=count_lines, jobs=jobs)
         self._file_names: set[str] | None = None
         self._edits: dict[Job, Edit | None] = {}
 
-    @cached_property
-    def graph(self) -> CommitGraph:
-        whole = self.repository.graph(
-            {*self.repository.tips, *(release.commit for release in self.all_releases)}
-        )
-        if self.until is None:
-            return whole
-        # A release was known on its date, even if a wrong clock dated one of its ancestors later.
-        released = whole.containment([release.commit for release in self.all_releases])
-        known = CommitGraph()
-        for commit in whole.values():
-            if released[commit.id] or (
-                commit.committed <= self.until and all(p in known for p in commit.parents)
-            ):
-                known[commit.id] = commit
-        return known
+    def _timeline(self) -> Timeline:
+        return Timeline(self.releases, self.all_releases[len(self.releases) :], self.until)
 
-    @cached_property
+    @property
+    def graph(self) -> CommitGraph:
+        return self._log.graph
+
+    @property
     def containment(self) -> dict[str, int]:
-        """For each commit, bit i is set if `all_releases[i]` contains it."""
-        return self.graph.containment([release.commit for release in self.all_releases])
+        return self._log.containment
 
     @cached_property
     def fixes(self) -> Fixes:
@@ -90,18 +64,17 @@ class Study:
         # Comparing patches takes longer than all else in a narrowed study, where no bugs are counted.
         return refined_by_patches(found, self.repository) if self._file_names is None else found
 
-    def _links_by_message(self) -> list[Link]:
-        self._request_history()
+    def _links_by_message(self) -> list[Fix]:
         among = None
         if self._file_names is not None:
             among = self.history.changes.keys() | (self.graph.keys() - self._plain_commits)
         links = link_by_message(self.graph, among)
-        self._log.request((link.commit for link in links), line_counts=False)
+        self._log.changes(link.commit.id for link in links if len(link.commit.parents) > 1)
         return links
 
     @cached_property
     def szz(self) -> Szz:
-        return Szz(self.repository, self.graph, ignore_revs_at=self._latest)
+        return Szz(self.repository, self.graph, ignore_revs_at=self._latest, jobs=self.jobs)
 
     @cached_property
     def ignore_revs_blob(self) -> str | None:
@@ -116,35 +89,20 @@ class Study:
     @contextmanager
     def reading_ahead(self) -> Iterator[None]:
         """Let git list the history's changes while the caller works on something else."""
-        try:
-            if worker_count(self.jobs) > 1:
-                self._ahead = self._log.in_background(self._request_changes)
+        with self._log:
             yield
-        finally:
-            if self._ahead:
-                wait([self._ahead])
-                self._ahead = None
-            self._log.stop()
 
     def narrow_to(self, paths: Iterable[str]) -> None:
         """Before history and fixes are used: let them cover only these files, under all their names."""
-        self._request_history()
-        self._file_names = self._log.all_names_of(set(map(file_name, paths)))
+        self._file_names = self._log.all_names_of(paths)
 
     @cached_property
     def history(self) -> FileHistory:
-        self._request_history()
-        changes = {id: self._log.changes(id, self._file_names) for id in self._plain_commits}
-        return FileHistory(self.graph, {id: own for id, own in changes.items() if own})
+        return self._log.files if self._file_names is None else self._log.files_named(self._file_names)
 
     def uncounted(self, release: int) -> list[str]:
         """The missing blobs behind a release, whose lines could not be counted. They are noted as skipped."""
-        touches, missing = self.history.touches, self.repository.missing_blobs
-        jobs = [
-            (change.path, change.new_blob)
-            for commit, change in (touches if missing else ())
-            if change.new_blob in missing and self.containment[commit.id] >> release & 1
-        ]
+        jobs = self._log.missing_behind(self.releases[release])
         self.blobs.skipped |= dict.fromkeys(jobs, MISSING)
         return [blob for _, blob in jobs]
 
@@ -156,42 +114,19 @@ class Study:
     @cached_property
     def fixed_files(self) -> list[FixedFile]:
         """Each file that a fix changed or deleted, in the order of history."""
-        merges = {link.commit.id: link.commit for link in self.fixes.links if len(link.commit.parents) > 1}
-        self._request_history()
-        self._log.request(merges.values(), line_counts=False)
-        changes = {**self.history.changes, **{id: self._log.changes(id, self._file_names) for id in merges}}
-        return [
-            FixedFile(link, change)
-            for link in self.fixes.links
-            for change in changes.get(link.commit.id, ())
-            if change.old_blob and change.old_blob != change.new_blob
-        ]
+        changes = self._log.changes((fix.commit.id for fix in self.fixes.links), self._file_names)
+        return [file for fix in self.fixes.links for file in fixed_files(fix, changes[fix.commit.id])]
 
     @cached_property
     def _plain_commits(self) -> list[str]:
         return [commit.id for commit in self.graph.values() if len(commit.parents) < 2]
-
-    def _is_counted(self, commit: str) -> bool:
-        return self._count_lines and bool(self.containment[commit] & (1 << len(self.releases)) - 1)
-
-    def _request_history(self) -> None:
-        if self._ahead:
-            self._ahead.result()
-        else:
-            self._request_changes()
-
-    def _request_changes(self) -> None:
-        for counted in (True, False):
-            self._log.request(
-                (self.graph[id] for id in self._plain_commits if self._is_counted(id) == counted), counted
-            )
 
     def previous(self, release: Release) -> Release | None:
         return previous_release(release, self.all_releases)
 
     def changes_of(self, commit: str) -> list[FileChange]:
         """All the source files that a commit changed. Of merges, only fixes are known."""
-        return self._log.changes(commit)
+        return self._log.changes([commit])[commit]
 
     def edits(self, changes: Iterable[FileChange]) -> dict[FileChange, Edit]:
         """What these changes did to their files' statements. An added or deleted file has no edit."""

@@ -4,14 +4,13 @@ import json
 import os
 import re
 import shutil
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from labelkit.output.replacing import WORK_FOLDER, finish_replacing, replace_files, write_files
 from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.scratch import locked
 
 DEFAULT_PARENT = "labelkit-out"
 DATA_FOLDER = "data"
@@ -47,7 +46,7 @@ def write_output_folder(
         target = folder.resolve()
         if not _create(target, contents):
             _check_free(folder, overwrite=True)
-            with _locked(target):
+            with locked(target):
                 finish_replacing(target)
                 _check_free(folder, overwrite)
                 replace_files(target, _replaceable(folder, contents), contents)
@@ -146,7 +145,7 @@ def _create(folder: Path, contents: dict[str, bytes]) -> bool:
         return False
     staging = folder.with_name(f".{folder.name[:200]}{WORK_FOLDER}")
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with _locked(folder.parent):
+    with locked(folder.parent):
         shutil.rmtree(staging, ignore_errors=True)
         if os.path.lexists(folder):
             return False
@@ -157,19 +156,3 @@ def _create(folder: Path, contents: dict[str, bytes]) -> bool:
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     return True
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """One writer at a time. The lock leaves no file behind, and ends with its process."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

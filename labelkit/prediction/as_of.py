@@ -7,9 +7,10 @@ from functools import cached_property
 
 from labelkit.commands.describing import day
 from labelkit.commands.labelling import Scope, choose_releases
+from labelkit.fixes.finding import Fixes, fixes_from_issues
 from labelkit.history import Commit, CommitGraph, Repository
+from labelkit.history.log import Timeline
 from labelkit.history.releases import Release, previous_release
-from labelkit.mining.fixes import Fixes, fixes_from_issues
 from labelkit.mining.study import Study
 from labelkit.runtime.errors import InputError
 from labelkit.trackers import IssueSet
@@ -44,6 +45,16 @@ class Moment:
         self.previous = previous_release(same, earlier) if same else _nearest(commit.id, earlier, graph)
 
 
+class _AsOf(Timeline):
+    def known(self, whole: CommitGraph) -> CommitGraph:
+        graph, revision = super().known(whole), self.releases[-1]
+        if self.until != revision.date:
+            return graph
+        # A rebase gives a whole series one date, so dates alone would let later commits in.
+        later = graph.descendants(revision.commit)
+        return CommitGraph(commit for id, commit in graph.items() if id not in later)
+
+
 class RevisionStudy(Study):
     """A study whose last release is the revision to rank."""
 
@@ -68,14 +79,8 @@ class RevisionStudy(Study):
             return self._moment.previous
         return previous_release(release, self._earlier)
 
-    @cached_property
-    def graph(self) -> CommitGraph:
-        graph, revision = super().graph, self._moment.revision
-        if self.until != revision.date:
-            return graph
-        # A rebase gives a whole series one date, so dates alone would let later commits in.
-        later = graph.descendants(revision.commit)
-        return CommitGraph((id, commit) for id, commit in graph.items() if id not in later)
+    def _timeline(self) -> Timeline:
+        return _AsOf(**vars(super()._timeline()))
 
     @cached_property
     def fixes(self) -> Fixes:

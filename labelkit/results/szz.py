@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
 from labelkit.szz.batch import Answer, Item
-from labelkit.szz.fixes import MISSING
+from labelkit.szz.cases import MISSING
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,13 +5,13 @@ import pickle
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from labelkit.runtime.about import VERSION
 from labelkit.runtime.errors import InputError
-from labelkit.runtime.processes import Failure, call_apart
+from labelkit.runtime.processes import Failure, attempt, in_workers
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -30,33 +30,20 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def on_cluster(
-    function: Callable[[T], R], items: Iterable[T], scheduler: str, *, apart: bool
+    function: Callable[[T], R], items: Iterable[T], scheduler: str, *, fresh: bool
 ) -> Generator[tuple[int, R | Failure], None, None]:
     """Each item's index and result, as they finish. Items are taken only as workers have room for them.
 
-    `apart` gives each call a process of its own on its worker.
+    `fresh` gives each call a new process on its worker.
     """
     with _connected(scheduler) as client:
         calls = _Calls(client, scheduler)
         for index, item in enumerate(items):
-            calls.send(index, function, item, apart)
+            calls.send(index, function, item, fresh)
             while not calls.has_room():
                 yield calls.receive()
         while calls.under_way:
             yield calls.receive()
-
-
-def in_order_on_cluster(function: Callable[[T], R], items: Iterable[T], scheduler: str) -> Iterator[R]:
-    early: dict[int, R] = {}
-    due = 0
-    with closing(on_cluster(function, items, scheduler, apart=False)) as finished:
-        for index, result in finished:
-            if isinstance(result, Failure):
-                raise InputError(f"A part of the work failed. {result.cause}")
-            early[index] = result
-            while due in early:
-                yield early.pop(due)
-                due += 1
 
 
 @contextmanager
@@ -101,12 +88,12 @@ class _Calls:
         sent = sum(size for _, size in self.under_way.values())
         return len(self.under_way) < _CALLS_PER_THREAD * self._threads and sent < _MOST_BYTES_SENT
 
-    def send(self, index: int, function: Callable[[T], Any], item: T, apart: bool) -> None:
+    def send(self, index: int, function: Callable[[T], Any], item: T, fresh: bool) -> None:
         import cloudpickle
 
         call = cloudpickle.dumps((function, item))
         with self._answering():
-            future = self._client.submit(_run_call, call, VERSION, apart, pure=False)
+            future = self._client.submit(_run_call, call, VERSION, fresh, pure=False)
         self.under_way[future] = index, len(call)
         future.add_done_callback(self._finished.put)
 
@@ -121,10 +108,7 @@ class _Calls:
             except KilledWorker:
                 return index, Failure("Every worker that tried it died. Give the workers more memory.")
         future.release()
-        result, error = pickle.loads(answer)
-        if error:
-            raise error
-        return index, result
+        return index, pickle.loads(answer)
 
     def _next_finished(self) -> "Future":
         while True:
@@ -161,20 +145,18 @@ class _Calls:
             ) from None
 
 
-def _run_call(call: bytes, version: str, apart: bool) -> bytes:
+def _run_call(call: bytes, version: str, fresh: bool) -> bytes:
     """The call's own errors come back as values, so that whatever is raised is the cluster's."""
     import cloudpickle
 
     if version != VERSION:
         raise RuntimeError(f"a worker has labelkit {VERSION}")
     function, item = pickle.loads(call)
-    try:
-        if apart:
-            return cloudpickle.dumps((call_apart(function, item, _is_wanted), None))
-        with _ONE_AT_A_TIME:
-            return cloudpickle.dumps((function(item), None))
-    except Exception as error:
-        return cloudpickle.dumps((None, error))
+    if fresh:
+        outcomes = dict(in_workers(function, [item], 1, fresh=True, is_wanted=_is_wanted))
+        return cloudpickle.dumps(outcomes.get(0))
+    with _ONE_AT_A_TIME:
+        return cloudpickle.dumps(attempt(function, item))
 
 
 def _is_wanted() -> bool:

@@ -13,8 +13,11 @@ _PREFIX = "labelkit-scratch-"
 
 
 @contextmanager
-def claimed(path: Path) -> Iterator[None]:
-    """Hold a file or folder until the block or the process ends. `BlockingIOError` if it is held."""
+def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
+    """Hold a file or folder until the block or the process ends, leaving no lock file behind.
+
+    Without `wait`, raises `BlockingIOError` if another run holds it.
+    """
     if sys.platform == "win32":
         yield
         return
@@ -22,7 +25,7 @@ def claimed(path: Path) -> Iterator[None]:
 
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         yield
     finally:
         os.close(descriptor)
@@ -32,14 +35,14 @@ class Scratch:
     """A temporary folder that goes with this object. If its process is killed, the next run removes it."""
 
     def __init__(self) -> None:
-        _sweep()
+        remove_abandoned()
         cleanup = ExitStack()
         self.close = weakref.finalize(self, cleanup.close)
         while True:
             self.path = Path(tempfile.mkdtemp(prefix=_PREFIX))
-            # Until it is claimed, another run's sweep may take it.
+            # Until it is locked, another run may take it for abandoned.
             with suppress(BlockingIOError, FileNotFoundError):
-                cleanup.enter_context(claimed(self.path))
+                cleanup.enter_context(locked(self.path, wait=False))
                 if self.path.exists():
                     break
         cleanup.callback(shutil.rmtree, self.path, ignore_errors=True)
@@ -51,10 +54,11 @@ class Scratch:
         self.close()
 
 
-def _sweep() -> None:
+def remove_abandoned() -> None:
+    """Remove the scratch folders of processes that were killed."""
     if sys.platform != "win32":
         for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
             with suppress(OSError):
                 if folder.lstat().st_uid == os.getuid():
-                    with claimed(folder):
+                    with locked(folder, wait=False):
                         shutil.rmtree(folder)

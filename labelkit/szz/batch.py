@@ -9,10 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from labelkit.datasets.tables import read_text
-from labelkit.history import Repository
+from labelkit.fixes import Fix
+from labelkit.history import Commit, Repository
+from labelkit.history.commits import read_commits
+from labelkit.history.location import Location
 from labelkit.runtime.errors import InputError
+from labelkit.runtime.parallel import parallel_map
+from labelkit.szz.cases import Introducers
 from labelkit.szz.engine import Szz
-from labelkit.szz.fixes import Fix, Introducers
 
 Item = Mapping[str, Any]
 
@@ -77,55 +81,44 @@ def find_clone(folder: Path, repo_name: str) -> Path:
 
 
 def analyse(repository: Repository, items: Sequence[Item], variant: str, jobs: int = 1) -> list[Answer]:
-    engine = Szz(repository)
-    commits = repository.resolve([text_field(item, "fix_commit_hash") for item in items])
+    repository.require_history()
+    ids = repository.resolve([text_field(item, "fix_commit_hash") for item in items])
+    commits = {one.id: one for one in read_commits(repository.git, set(filter(None, ids)), "--no-walk")}
     fixes: list[Fix | InputError] = []
-    for item, commit in zip(items, commits, strict=True):
+    for item, id in zip(items, ids, strict=True):
         try:
-            fixes.append(_fix(repository, item, commit))
+            fixes.append(_fix(repository, item, commits.get(id or "")))
         except InputError as error:
             fixes.append(error)
     usable = list(dict.fromkeys(fix for fix in fixes if isinstance(fix, Fix)))
-    found = _find(engine, usable, variant, jobs)
-    named = _named_in_messages(engine, [fix.commit for fix in usable if not found[fix].error])
+    found = _find(repository, usable, variant, jobs)
+    named = _named_in_messages(repository, [fix.commit for fix in usable if not found[fix].error])
     return [
-        Answer(found[fix], fix.commit, named.get(fix.commit, ())) if isinstance(fix, Fix) else failed(fix)
+        Answer(found[fix], fix.commit.id, named.get(fix.commit.id, ()))
+        if isinstance(fix, Fix)
+        else failed(fix)
         for fix in fixes
     ]
 
 
-def _find(engine: Szz, fixes: list[Fix], variant: str, jobs: int) -> dict[Fix, Introducers]:
-    """A middling batch is shared with one more process, which indexes the history for itself."""
+def _find(repository: Repository, fixes: list[Fix], variant: str, jobs: int) -> dict[Fix, Introducers]:
+    """A middling batch is shared by two processes, each of which indexes the history for itself."""
     if jobs == 1 or len(fixes) not in _SHARED_BATCH_SIZES:
-        return dict(zip(fixes, engine.find_introducers(fixes, variant), strict=True))
-    from concurrent.futures import ThreadPoolExecutor
-
-    from labelkit.runtime.processes import Failure, call_apart
-
-    commits = engine.commits([fix.commit for fix in fixes])
-    in_order = sorted(fixes, key=lambda fix: commits[fix.commit].committed)
+        return dict(zip(fixes, Szz(repository, jobs=jobs).find_introducers(fixes, variant), strict=True))
+    in_order = sorted(fixes, key=lambda fix: fix.commit.committed)
     cut = round(len(fixes) * _OLDER_SHARE)
-    older, newer = in_order[:cut], in_order[cut:]
-    location = engine.repository.location
-    work = partial(_find_apart, location.git_dir, location.refs.get("HEAD"), variant)
-    wanted = True
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            apart = thread.submit(call_apart, work, older, lambda: wanted)
-            newer_found = engine.find_introducers(newer, variant)
-            older_found = apart.result()
-        finally:
-            wanted = False
-    if isinstance(older_found, Failure):
-        raise InputError(f"The fixes of {engine.repository.name} were not analysed. {older_found.cause}")
-    return dict(zip(in_order, older_found + newer_found, strict=True))
+    work = partial(_find_apart, repository.location, variant)
+    older, newer = parallel_map(
+        work, [in_order[:cut], in_order[cut:]], description="Fixes, in halves", jobs=2
+    )
+    return dict(zip(in_order, older + newer, strict=True))
 
 
-def _find_apart(git_dir: Path, head: str | None, variant: str, fixes: list[Fix]) -> list[Introducers]:
-    return Szz(Repository(git_dir), ignore_revs_at=head).find_introducers(fixes, variant)
+def _find_apart(location: Location, variant: str, fixes: list[Fix]) -> list[Introducers]:
+    return Szz(Repository(location)).find_introducers(fixes, variant)
 
 
-def _fix(repository: Repository, item: Item, commit: str | None) -> Fix:
+def _fix(repository: Repository, item: Item, commit: Commit | None) -> Fix:
     revision = text_field(item, "fix_commit_hash")
     if not revision:
         raise InputError("The fix is not named. Give its commit id, as text, in `fix_commit_hash`.")
@@ -134,7 +127,7 @@ def _fix(repository: Repository, item: Item, commit: str | None) -> Fix:
             f"{revision!r} names no single commit in {repository.name}. "
             "Check it, give more of its id, or fetch the branch that holds it."
         )
-    return Fix(commit, _reported(item.get("earliest_issue_date")))
+    return Fix.of(commit, reported=_reported(item.get("earliest_issue_date")))
 
 
 def _reported(value: object) -> float | None:
@@ -152,10 +145,10 @@ def _reported(value: object) -> float | None:
     return moment.timestamp() if moment else None
 
 
-def _named_in_messages(engine: Szz, fixes: Sequence[str]) -> dict[str, list[str]]:
-    words = {id: _COMMIT_ID.findall(commit.message.lower()) for id, commit in engine.commits(fixes).items()}
+def _named_in_messages(repository: Repository, fixes: Sequence[Commit]) -> dict[str, list[str]]:
+    words = {commit.id: _COMMIT_ID.findall(commit.message.lower()) for commit in fixes}
     distinct = sorted({word for found in words.values() for word in found})
-    resolved = zip(distinct, engine.repository.resolve(distinct) if distinct else [], strict=True)
+    resolved = zip(distinct, repository.resolve(distinct) if distinct else [], strict=True)
     commits = {word: commit for word, commit in resolved if commit and commit.startswith(word)}
     return {
         fix: list(dict.fromkeys(commits[word] for word in found if word in commits))

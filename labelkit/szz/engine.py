@@ -2,24 +2,28 @@
 
 import gc
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from labelkit.history import Commit, CommitGraph, Repository, read_changes
-from labelkit.history.commits import read_commits
+from labelkit.fixes import Fix, FixedFile, fixed_files
+from labelkit.history import CommitGraph, Repository
+from labelkit.history.blame import LineRequest, Origin, Rule, trace_origins
+from labelkit.history.changes import Differ, listing_options
 from labelkit.history.git import GitError
-from labelkit.history.lineage import Lineage
-from labelkit.history.origins import LineRequest, Origin, Rule, trace_origins
+from labelkit.history.revisions import Lineage
+from labelkit.runtime.errors import InputError
+from labelkit.runtime.processes import Failure
 from labelkit.runtime.progress import task, track
-from labelkit.szz.code import CodeLines
-from labelkit.szz.edits import narrow_to_code
-from labelkit.szz.fixes import MISSING, Case, Fix, Introducers, PathFilter, read_cases
-from labelkit.szz.model import LEAST_PROBABILITY, WEIGHTS, Features, Weights
-from labelkit.szz.ranking import NEARBY_LINES, Ranker
+from labelkit.szz.cases import MISSING, UNPARSED, Case, Introducers, narrow_to_code, read_cases
+from labelkit.szz.layout import CodeLines
+from labelkit.szz.ranker import LEAST_PROBABILITY, NEARBY_LINES, WEIGHTS, Features, Ranker, Weights
 from labelkit.szz.rules import Rules
 from labelkit.szz.variants import VARIANTS, Variant
 
+Files = Mapping[Fix, Sequence[FixedFile]]
+
+IGNORE_REVS = ".git-blame-ignore-revs"
 _LISTED_COMMIT = re.compile(rb"^\s*([0-9a-fA-F]{7,64})\b", re.MULTILINE)
 
 
@@ -33,38 +37,57 @@ class Szz:
         *,
         ignore_revs_at: str | None = "HEAD",
         weights: Weights = WEIGHTS,
+        jobs: int | None = 1,
     ) -> None:
         self.repository = repository
         self.lineage = Lineage(repository, graph)
-        self._code = CodeLines(self.lineage.blobs)
+        self._code = CodeLines(repository.blobs, jobs)
         self._ranker = Ranker(self.lineage, self._code)
-        self._commits: dict[str, Commit] = dict(graph or {})
         self._ignore_revs_at = ignore_revs_at
         self._weights = weights
+        self.failed_traces: dict[tuple[str, str], str] = {}
+        """Why `trace_lines` gave up on a (commit, path)."""
 
     def trace_lines(self, requests: Sequence[LineRequest], variant: str = "ma") -> list[dict[int, Origin]]:
         """For each (commit, path, lines), the origin of each line that can be traced."""
-        with _cycle_collection_paused():
-            return self._trace(requests, VARIANTS[variant])
+        try:
+            with _cycle_collection_paused():
+                return self._trace(requests, VARIANTS[variant])
+        except Exception as error:
+            if not _lies_in_the_item(error):
+                raise
+            if len(requests) == 1:
+                self.failed_traces[requests[0][:2]] = Failure.of(error).cause
+                return [{}]
+        halves = requests[: len(requests) // 2], requests[len(requests) // 2 :]
+        return [origins for half in halves for origins in self.trace_lines(half, variant)]
 
     def find_introducers(
-        self, fixes: Sequence[Fix], variant: str, *, include: PathFilter = None
+        self, fixes: Sequence[Fix], variant: str, files: Files | None = None
     ) -> list[Introducers]:
-        """Each fix's introducing commits, judged by the paths that `include` accepts."""
+        """Each fix's introducing commits, judged by all that it changed, or else by its `files`."""
         found: dict[Fix, Introducers] = {}
         try:
             with _cycle_collection_paused(), task("Fixes", len(fixes)) as advance:
-                for cases in self._investigate(fixes, VARIANTS[variant], include):
+                for cases in self._investigate(fixes, VARIANTS[variant], files):
                     answers = self._conclude(cases, VARIANTS[variant])
                     found.update(zip([case.fix for case in cases], answers, strict=True))
                     advance(len(cases))
-            return [found[fix] for fix in fixes]
-        except GitError as error:
-            if len(fixes) == 1:
-                return [Introducers(error=str(error))]
-        # A damaged object costs only the fixes that need it.
-        halves = (fixes[: len(fixes) // 2], fixes[len(fixes) // 2 :])
-        return [found for half in halves for found in self.find_introducers(half, variant, include=include)]
+        except Exception as error:
+            if not _lies_in_the_item(error):
+                raise
+            # A damaged object, or a fault of ours, costs only the fixes that meet it.
+            if len(rest := [fix for fix in fixes if fix not in found]) == 1:
+                found[rest[0]] = Introducers(error=Failure.of(error).cause)
+            else:
+                for half in (rest[: len(rest) // 2], rest[len(rest) // 2 :]):
+                    found.update(zip(half, self.find_introducers(half, variant, files), strict=True))
+        return [found[fix] for fix in fixes]
+
+    @property
+    def unparsed(self) -> dict[str, str]:
+        """The files of which a version was compared as plain text, with the reason."""
+        return self._code.analyser.skipped_files
 
     def ranking_features(self, fixes: Sequence[Fix]) -> list[dict[str, Features]]:
         """What `ranked` knows of each fix's candidates, for fitting its weights."""
@@ -74,18 +97,13 @@ class Szz:
             found.update(zip([case.fix for case in cases], described, strict=True))
         return [found[fix] for fix in fixes]
 
-    def commits(self, ids: Collection[str]) -> dict[str, Commit]:
-        if unknown := sorted({id for id in ids if id not in self._commits}):
-            self._commits |= {c.id: c for c in read_commits(self.repository.git, unknown, "--no-walk")}
-        return {id: self._commits[id] for id in ids}
-
     @cached_property
     def ignored(self) -> set[str]:
         """The commits that the project tells `git blame` to ignore."""
         if not self._ignore_revs_at:
             return set()
-        listing = self.lineage.blobs.read_if_present(f"{self._ignore_revs_at}:.git-blame-ignore-revs")
-        listed = [id.decode() for id in _LISTED_COMMIT.findall(listing or b"")]
+        contents = self.repository.blobs.contents([f"{self._ignore_revs_at}:{IGNORE_REVS}"])
+        listed = [id.decode() for id in _LISTED_COMMIT.findall(b"".join(contents.values()))]
         return set(filter(None, self.repository.resolve(listed))) if listed else set()
 
     def _trace(self, requests: Sequence[LineRequest], variant: Variant) -> list[dict[int, Origin]]:
@@ -107,7 +125,7 @@ class Szz:
             described = zip(cases, self._ranker.describe(cases, candidates), strict=True)
             for case, features in track(described, "Ranking candidates", len(cases)):
                 commit, chance = self._ranker.best(case, features, self._weights) or ("", 0.0)
-                yield _answer(
+                yield self._answer(
                     case, [commit] if chance >= LEAST_PROBABILITY else [], chance if commit else None
                 )
             return
@@ -115,13 +133,26 @@ class Szz:
             sizes = self._changed_lines({id for commits in candidates if len(commits) > 1 for id in commits})
             candidates = [sorted(commits, key=lambda id: -sizes.get(id, 0)) for commits in candidates]
         for case, commits in zip(cases, candidates, strict=True):
-            yield _answer(case, commits if variant.keep == "all" else commits[:1])
+            yield self._answer(case, commits if variant.keep == "all" else commits[:1])
+
+    def read_fixes(self, fixes: Sequence[Fix]) -> Iterator[tuple[Fix, list[FixedFile]]]:
+        """Each fix with the files that it changed against its first parent."""
+        differ = Differ(self.repository.git, *listing_options(), settings=())
+        for fix, changes in zip(
+            fixes, differ.changes([fix.commit.with_first_parent for fix in fixes]), strict=True
+        ):
+            yield fix, fixed_files(fix, changes)
 
     def _investigate(
-        self, fixes: Sequence[Fix], variant: Variant, include: PathFilter
+        self, fixes: Sequence[Fix], variant: Variant, files: Files | None
     ) -> Iterator[list[Case]]:
-        code_first = variant.code_only and not include
-        for cases in read_cases(self.lineage, fixes, include=include, code_first=code_first):
+        self.lineage.graph.include(fix.commit.id for fix in fixes)
+        # Fixes of one period share the most history, and going backwards reads it as git lists it.
+        fixes = sorted(fixes, key=lambda fix: -fix.commit.committed)
+        files_of = self.read_fixes(fixes) if files is None else ((fix, files[fix]) for fix in fixes)
+        for cases in read_cases(
+            self.repository.blobs, files_of, code_first=variant.code_only and files is None
+        ):
             self._find_suspects(cases, variant)
             yield cases
 
@@ -149,23 +180,44 @@ class Szz:
         """Each case's suspects that may have brought the bug in, newest first."""
         found = [{one.commit for file in case.files for one in file.suspects} - ignored for case in cases]
         dated = [(case.fix.reported, ids) for case, ids in zip(cases, found, strict=True)]
-        commits = self.commits([id for reported, ids in dated if reported is not None for id in ids])
+        graph = self.lineage.graph
         return [
             sorted(
-                (id for id in ids if reported is None or commits[id].authored <= reported),
-                key=self.lineage.ancestry.recency,
+                (id for id in ids if reported is None or graph[id].authored <= reported),
+                key=graph.recency,
                 reverse=True,
             )
             for reported, ids in dated
         ]
 
+    def _answer(self, case: Case, commits: list[str], confidence: float | None = None) -> Introducers:
+        answer = Introducers(commits, skipped=case.skipped, confidence=confidence)
+        unparsed = self.unparsed
+        for file in case.files:
+            suspects = {revision.commit for revision in file.suspects}
+            if led_to := [commit for commit in commits if commit in suspects]:
+                answer.by_file[file.before.path] = led_to
+            if file.before.path in unparsed:
+                answer.skipped.setdefault(file.before.path, f"{UNPARSED}: {unparsed[file.before.path]}")
+        missing = [path for path, reason in case.skipped.items() if reason == MISSING]
+        if missing and not commits:
+            answer.error = (
+                f"{missing[0]} cannot be traced: {MISSING}. If the clone is partial, clone it in full."
+            )
+        return answer
+
     def _changed_lines(self, commits: set[str]) -> dict[str, int]:
-        pairs = [(id, self.lineage.ancestry.first_parent(id)) for id in sorted(commits)]
-        changes = read_changes(self.repository, pairs, line_counts=True)
+        pairs = [(id, self.lineage.graph.first_parent(id)) for id in sorted(commits)]
+        changes = Differ(self.repository.git, *listing_options(line_counts=True), settings=()).changes(pairs)
         return {
             id: sum(file.added + file.deleted for file in files)
             for (id, _), files in zip(pairs, changes, strict=True)
         }
+
+
+def _lies_in_the_item(error: Exception) -> bool:
+    """As against a want of memory or disk, or a limit, which must stop the run."""
+    return isinstance(error, GitError) or not isinstance(error, InputError | OSError | MemoryError)
 
 
 @contextmanager
@@ -178,15 +230,3 @@ def _cycle_collection_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-def _answer(case: Case, commits: list[str], confidence: float | None = None) -> Introducers:
-    answer = Introducers(commits, skipped=case.skipped, confidence=confidence)
-    for file in case.files:
-        suspects = {revision.commit for revision in file.suspects}
-        if led_to := [commit for commit in commits if commit in suspects]:
-            answer.by_file[file.before.path] = led_to
-    missing = [path for path, reason in case.skipped.items() if reason == MISSING]
-    if missing and not commits:
-        answer.error = f"{missing[0]} cannot be traced: {MISSING}. If the clone is partial, clone it in full."
-    return answer

@@ -3,15 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from labelkit.history.lineage import Lineage
-from labelkit.history.origins import Move, Step
-from labelkit.history.revisions import FileAt
+from labelkit.history import FileAt
+from labelkit.history.blame import Move, Step
+from labelkit.history.revisions import Lineage
 from labelkit.source import Language, identifiers, language_of, without_names
-from labelkit.szz.code import CodeLines
-from labelkit.szz.edits import code_edits
+from labelkit.szz.layout import CodeLines, code_hunks
 
 # git blame asks as much of a block before it believes in a move.
 _LEAST_MOVED_CHARACTERS = 20
@@ -85,7 +84,7 @@ class Refactorings:
     def __init__(self, lineage: Lineage, code: CodeLines) -> None:
         self._lineage = lineage
         self._code = code
-        self._commits: dict[tuple[str, Language | None], _CommitEdits] = {}
+        self._commit_edits = lru_cache(_KEPT_COMMITS)(self._read_commit)
 
     def __call__(self, steps: Sequence[Step]) -> Iterator[Move]:
         for step in sorted(steps, key=lambda step: step.revision.commit):
@@ -93,7 +92,7 @@ class Refactorings:
 
     def _see_through(self, step: Step) -> Iterator[Move]:
         revision, _, lines = step
-        parents = self._lineage.ancestry[revision.commit].parents
+        parents = self._lineage.graph[revision.commit].parents
         if len(parents) != 1:
             return
         commit = self._commit_edits(revision.commit, parents[0], language_of(revision.path))
@@ -104,7 +103,7 @@ class Refactorings:
             old = self._code.of(source)
             edits = [
                 (_block(source, old, e.removed), _block(here, new, e.added))
-                for e in code_edits(patch, old, new)
+                for e in code_hunks(patch, old, new)
             ]
         else:
             edits = [(_Block(here, []), _block(here, new, range(len(new))))]
@@ -113,19 +112,13 @@ class Refactorings:
                 found = _moved(commit, added) | _renamed_in_place(commit, removed, added)
                 yield from (Move(step, line, *place) for line, place in found.items() if line in lines)
 
-    def _commit_edits(self, commit: str, parent: str, language: Language | None) -> _CommitEdits:
-        if (commit, language) not in self._commits:
-            if len(self._commits) == _KEPT_COMMITS:
-                del self._commits[next(iter(self._commits))]
-            self._commits[commit, language] = _CommitEdits(
-                language, list(self._read(commit, parent, language))
-            )
-        return self._commits[commit, language]
+    def _read_commit(self, commit: str, parent: str, language: Language | None) -> _CommitEdits:
+        return _CommitEdits(language, list(self._read(commit, parent, language)))
 
     def _read(
         self, commit: str, parent: str, language: Language | None
     ) -> Iterator[tuple[_Block, _Block | None]]:
-        listed = self._lineage.trees.changes([(commit, parent)])[commit]
+        (listed,) = self._lineage.trees.changes([(commit, parent)])
         changes = [change for change in listed if language_of(change.path) is language]
         pairs: dict[FileAt, FileAt | None] = {}
         for path, _, old_blob, new_blob, *_ in changes:
@@ -142,7 +135,7 @@ class Refactorings:
         ]
         for before, after, patch in self._code.ahead_of(edited, lambda edit: edit[:2]):
             old, new = self._code.of(before), self._code.of(after)
-            for edit in code_edits(patch, old, new):
+            for edit in code_hunks(patch, old, new):
                 yield _block(before, old, edit.removed), after and _block(after, new, edit.added)
 
 

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from labelkit.history.lineage import Lineage
-from labelkit.history.origins import Move, Step
-from labelkit.history.revisions import FileAt, Revision
+from labelkit.history import FileAt
+from labelkit.history.blame import Move, Step
+from labelkit.history.revisions import Lineage, Revision
 from labelkit.source import language_of
-from labelkit.szz.alignment import regions, same_code, span
-from labelkit.szz.code import CodeLines
+from labelkit.szz.layout import CodeLines, regions, same_code, span
 from labelkit.szz.shortcuts import maybe_relaid, reindented
 
 # How alike, in percent, a line must be to one that it replaced.
@@ -56,7 +55,7 @@ class Rules:
     def merges(self, steps: Sequence[Step]) -> Iterator[Move]:
         """Lines that were reworked to resolve a conflict."""
         for step in steps:
-            if len(self._lineage.ancestry[step.revision.commit].parents) > 1:
+            if len(self._lineage.graph[step.revision.commit].parents) > 1:
                 yield from self._most_alike(step, _ALIKE_IN_A_MERGE)
 
     def _most_alike(self, step: Step, least: int) -> Iterator[Move]:

@@ -5,14 +5,18 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from labelkit.history.patches import Hunk, Patch
-from labelkit.szz.alignment import anchors, regions, span
-from labelkit.szz.wording import words
+from labelkit.szz.layout import anchors, regions, span
 
 _MAY_OPEN_A_COMMENT = re.compile(rb"//|/\*|#|<!--")
 _MAY_CLOSE_A_COMMENT = re.compile(rb"\*/|\"\"\"|'''")
 # A line that ends otherwise may well be prose inside a long string, where indentation counts.
 _ENDS_OF_CODE = (b";", b"{", b"}", b",", b"(", b")")
 _LAYOUT = b" \t\r\f\v\\"
+_WORDS_APART = bytes(byte if bytes([byte]).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
+
+
+def words(text: bytes) -> set[bytes]:
+    return set(text.translate(_WORDS_APART).split())
 
 
 def reindented(patch: Patch, lines: Collection[int]) -> dict[int, int]:

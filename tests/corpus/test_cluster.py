@@ -74,7 +74,7 @@ def test_results_come_in_order_and_errors_as_they_were_raised(address):
 
 def test_calls_are_sent_as_there_is_room_and_end_with_their_client(address, dask):
     items = iter(["fine", *["linger"] * 99])
-    results = isolated_map(calls.behave, items, scheduler=address)
+    results = isolated_map(calls.behave, items, scheduler=address, fresh=True)
     assert next(results) == (0, "done")
     wait_until(lambda: dask.processes("_serve"))
     results.close()

@@ -73,6 +73,5 @@ def test_a_cache_that_cannot_be_made_changes_nothing(shop, tmp_path, monkeypatch
 def test_workers_give_the_same_files(shop, tmp_path, monkeypatch):
     expected = mined(shop)
     monkeypatch.setenv("LABELKIT_CACHE", str(tmp_path / "empty"))
-    for threshold in ("_TRIAL_SECONDS", "_BREAK_EVEN", "_BREAK_EVEN_ONCE_STARTED"):
-        monkeypatch.setattr(f"labelkit.mining.blobs.{threshold}", -1)
+    monkeypatch.setattr("labelkit.source.analysis._BATCH_BYTES", 1)
     assert dict(output_files(labelkit.mine(shop, jobs=2))) == expected

@@ -1,9 +1,9 @@
 import pytest
 
 from labelkit import InputError
+from labelkit.fixes.links import IssueLinker
+from labelkit.fixes.messages import fix_evidence
 from labelkit.history import Commit, CommitGraph, Repository
-from labelkit.mining.links import IssueLinker
-from labelkit.mining.messages import fix_evidence
 from labelkit.mining.study import Study
 from labelkit.trackers import Issue, TrackerOptions, load_issues
 from tests.support.cart import CART, FAULTY, FIXED, extended, issue_list
@@ -19,7 +19,7 @@ ISSUES = [
 def linked(*messages, parents=0):
     """The issues that the last of these commits fixes."""
     commits = [Commit(str(n) * 40, ("0",) * parents, "a", n, n, text) for n, text in enumerate(messages, 1)]
-    links, _ = IssueLinker(ISSUES, "acme/shop").link(CommitGraph((commit.id, commit) for commit in commits))
+    links, _ = IssueLinker(ISSUES, "acme/shop").link(CommitGraph(commits))
     return [link.issue for link in links if link.commit is commits[-1]]
 
 

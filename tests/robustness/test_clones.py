@@ -137,7 +137,7 @@ def test_a_damaged_clone_is_made_again(pattern, damage, shop):
     def read():
         repository = Repository(f"file://{shop}")
         blobs = {blob for commit in repository.graph() for blob in repository.files(commit).values()}
-        return repository.location, dict(repository.blobs(blobs))
+        return repository.location, dict(repository.blobs.read(blobs))
 
     expected = read()
     damage(next(expected[0].git_dir.glob(pattern)))

@@ -183,7 +183,7 @@ def test_ctrl_c_while_workers_start_is_quiet(delay, machine):
         "except KeyboardInterrupt: sys.exit(130)"
     )
     run = machine.spawn([sys.executable, "-c", script])
-    wait_until(lambda: machine.processes("popen_loky"))
+    wait_until(lambda: machine.processes("_serve"))
     time.sleep(delay)
     STOPS["ctrl-c"](run)
     assert ended(run) == (130, "")

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from labelkit.history import Repository
-from labelkit.szz import Szz
+from labelkit.szz.engine import Szz
 from tests.support.repos import RepoBuilder
 
 PATHS = [f"{folder}{name}.txt" for folder in ("", "old/", "new/") for name in "abc"]

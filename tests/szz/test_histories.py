@@ -6,8 +6,10 @@ import psutil
 import pytest
 
 import labelkit
+from labelkit.fixes import Fix
 from labelkit.history import Repository
-from labelkit.szz import VARIANTS, Fix, Szz
+from labelkit.szz.engine import Szz
+from labelkit.szz.variants import VARIANTS
 from tests.support.repos import RepoBuilder
 
 CODE = "".join(f"int value{number} = {number};\n" for number in range(20))
@@ -67,7 +69,9 @@ def test_renames_with_edits_and_mode_changes_are_followed(repo, all_name):
     fix = repo.commit("Fix and move", {"lib/b.c": None, "src/c.c": FIXED + "int more;\n"})
 
     assert all_name(fix) == {bug}
-    assert Szz(Repository(repo)).find_introducers([Fix(fix)], "ma")[0].by_file == {"lib/b.c": [bug]}
+    assert Szz(Repository(repo)).find_introducers([Fix.of(Repository(repo).graph()[fix])], "ma")[
+        0
+    ].by_file == {"lib/b.c": [bug]}
 
 
 @pytest.mark.parametrize("name", [os.fsdecode(b"caf\xe9.c"), 'a "b"\n\t*.c', ":(top)-a.c"])

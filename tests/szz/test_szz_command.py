@@ -6,7 +6,8 @@ import pytest
 from pydriller import Git
 
 import labelkit
-from labelkit.szz import VARIANTS, batch
+from labelkit.szz import batch
+from labelkit.szz.variants import VARIANTS
 from tests.support.repos import RepoBuilder
 
 

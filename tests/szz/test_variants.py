@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labelkit.history.patches import Hunk
-from labelkit.szz.alignment import same_code
+from labelkit.szz.layout import same_code
 
 CART = """class Cart {
     int total(int price, int count) {

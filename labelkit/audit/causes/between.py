@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from labelkit.audit.causes.lines import ChangedLines
 from labelkit.audit.causes.story import Story, short
 from labelkit.audit.tsili import Cause
+from labelkit.fixes import FixedFile
 from labelkit.history import Commit
-from labelkit.history.file_history import Touch
-from labelkit.mining.study import FixedFile
+from labelkit.history.log import Touch
 
 
 def rollbacks(story: Story) -> Iterator[Cause]:
@@ -108,7 +108,7 @@ def fix_elsewhere(story: Story, fix: Commit, release: int) -> Cause:
 def fixes_between(story: Story, fixes: Sequence[FixedFile]) -> list[FixedFile]:
     """Those of the later fixes that are dated before a clean release."""
     last = max(map(story.date, story.clean))
-    return [fixed for fixed in fixes if fixed.link.commit.committed <= last]
+    return [fixed for fixed in fixes if fixed.fix.commit.committed <= last]
 
 
 def non_code_fix(commit: Commit) -> Cause:

@@ -11,15 +11,16 @@ from labelkit.audit.causes.lines import ChangedLines
 from labelkit.audit.causes.story import Story, short, versions
 from labelkit.audit.locating import hash_classes, hash_files
 from labelkit.audit.tsili import Audit, Cause
+from labelkit.fixes import FixedFile
 from labelkit.history import FileChange
 from labelkit.history.aliases import Aliases
-from labelkit.history.file_history import Touch
+from labelkit.history.log import Touch
 from labelkit.mining.alignment import Statements
-from labelkit.mining.blobs import Job
 from labelkit.mining.faults import Faults, without_supporting_changes
 from labelkit.mining.labellers import Rules
 from labelkit.mining.modules import read_statements
-from labelkit.mining.study import FixedFile, Study, by_module
+from labelkit.mining.study import Study, by_module
+from labelkit.source.analysis import Job
 
 UNEXPLAINED = Cause(
     "unexplained", (), "Nothing in the history accounts for it; the bug may lie outside this code."
@@ -54,8 +55,8 @@ def explain_groups(
     else:
         _by_dates(study, stories)
     for story, fixed in _first_faults(study, _open(stories)).items():
-        detail = f"This very code holds a fault that {short(fixed.link.commit)} later removed."
-        story.group.causes.append(Cause("dormant", (fixed.link.commit.id,), detail))
+        detail = f"This very code holds a fault that {short(fixed.fix.commit)} later removed."
+        story.group.causes.append(Cause("dormant", (fixed.fix.commit.id,), detail))
     if labelled_by not in ("time-window", "affected-version"):
         _by_false_fixes(study, _open(stories))
     for story in stories:
@@ -91,7 +92,7 @@ def _stories(audit: Audit, study: Study, files: Sequence[Container[str]], mined:
 
 
 def _near_fixes(story: Story) -> list[FileChange]:
-    separating = [fixed for fixed in story.fixes if story.separates(fixed.link.commit)]
+    separating = [fixed for fixed in story.fixes if story.separates(fixed.fix.commit)]
     return [fixed.change for fixed in separating + between.fixes_between(story, story.likely_fixes)]
 
 

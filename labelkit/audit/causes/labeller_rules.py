@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from labelkit.audit.causes.between import fix_elsewhere, non_code_fix
 from labelkit.audit.causes.story import Story, short
 from labelkit.audit.tsili import Cause
+from labelkit.fixes import FixedFile
+from labelkit.fixes.messages import names_an_issue
 from labelkit.history import FileChange
 from labelkit.mining.alignment import Statements
 from labelkit.mining.edits import Edit
 from labelkit.mining.labellers import Rules
-from labelkit.mining.messages import names_an_issue
-from labelkit.mining.study import FixedFile
 from labelkit.runtime.versions import version_key
 
 Edits = Mapping[FileChange, Edit]
@@ -23,7 +23,7 @@ def fixes_in_window(story: Story, rules: Rules) -> list[FixedFile]:
     for release in story.buggy:
         start, end = story.date(release), rules.window_end(story.study.releases[release], story.study)
         known, others = (
-            [f for f in files if start < f.link.commit.committed <= end]
+            [f for f in files if start < f.fix.commit.committed <= end]
             for files in (story.fixes, story.all_changes)
         )
         taken += known or others
@@ -35,14 +35,14 @@ def fixes_listing_a_buggy_release(story: Story, rules: Rules) -> list[FixedFile]
     return [
         fixed
         for fixed in story.fixes
-        if buggy & set(map(version_key, fixed.link.affected))
-        or set(story.buggy) & rules.affected_releases(fixed.link, story.study)
+        if buggy & set(map(version_key, fixed.fix.affected))
+        or set(story.buggy) & rules.affected_releases(fixed.fix, story.study)
     ]
 
 
 def false_fix(story: Story, fixed: FixedFile, edit: Edit | None) -> Cause | None:
     """The cause, if this fix cannot have mended this module."""
-    fix = fixed.link.commit
+    fix = fixed.fix.commit
     if edit and edit.hash_before == edit.hash_after and fixed.change.old_blob != fixed.change.new_blob:
         return non_code_fix(fix)
     if edit and edit.is_refactoring and len(story.study.changes_of(fix.id)) > 1:
@@ -55,7 +55,7 @@ def false_fix(story: Story, fixed: FixedFile, edit: Edit | None) -> Cause | None
 
 def time_windows(story: Story, taken: Sequence[FixedFile], edits: Edits, rules: Rules) -> Iterator[Cause]:
     for fixed in taken:
-        fix, edit = fixed.link.commit, edits.get(fixed.change)
+        fix, edit = fixed.fix.commit, edits.get(fixed.change)
         too_late = [
             r for r in story.clean if fix.committed > rules.window_end(story.study.releases[r], story.study)
         ]
@@ -78,7 +78,7 @@ def affected_versions(
     story: Story, taken: Sequence[FixedFile], edits: Edits, code: Statements
 ) -> Iterator[Cause]:
     for fixed in taken:
-        link, edit = fixed.link, edits.get(fixed.change)
+        link, edit = fixed.fix, edits.get(fixed.change)
         listed = set(map(version_key, link.affected))
         ignored = [
             story.name(release) for release in story.clean if version_key(story.name(release)) in listed
@@ -107,12 +107,12 @@ def nearest_changes(story: Story) -> list[FixedFile]:
     """
 
     def distance(fixed: FixedFile) -> int:
-        return min(abs(fixed.link.commit.committed - story.date(release)) for release in story.buggy)
+        return min(abs(fixed.fix.commit.committed - story.date(release)) for release in story.buggy)
 
-    known = {fixed.link.commit.id for fixed in story.fixes}
+    known = {fixed.fix.commit.id for fixed in story.fixes}
     near = sorted((fixed for fixed in story.all_changes if distance(fixed) <= _TWO_YEARS), key=distance)
-    named = [f for f in near if f.link.commit.id in known or names_an_issue(f.link.commit.message)]
-    later = [f for f in near if not all(story.contains(release, f.link.commit.id) for release in story.buggy)]
+    named = [f for f in near if f.fix.commit.id in known or names_an_issue(f.fix.commit.message)]
+    later = [f for f in near if not all(story.contains(release, f.fix.commit.id) for release in story.buggy)]
     return named[:3] or later[:3]
 
 
@@ -123,10 +123,10 @@ def unknown_affected_version(story: Story, candidates: Sequence[FixedFile], edit
         if not is_false:
             detail = (
                 "The labels come from the versions in an issue that is not known, and "
-                f"{short(fixed.link.commit)} may be its fix. Either {story.name(story.clean[0])} was "
+                f"{short(fixed.fix.commit)} may be its fix. Either {story.name(story.clean[0])} was "
                 f"ignored or is missing there, or {story.name(story.buggy[0])} is wrong."
             )
-            yield Cause("affected-version", (fixed.link.commit.id,), detail)
+            yield Cause("affected-version", (fixed.fix.commit.id,), detail)
             return
-    known = {fixed.link.commit.id for fixed in story.fixes}
+    known = {fixed.fix.commit.id for fixed in story.fixes}
     yield from (cause for cause in false_fixes if cause and cause.evidence[0] in known)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from labelkit.audit.tsili import Found, Group
+from labelkit.fixes import Fix, FixedFile
+from labelkit.fixes.messages import names_an_issue
 from labelkit.history import Commit, FileChange
-from labelkit.history.file_history import Touch
-from labelkit.mining.blobs import Job
-from labelkit.mining.links import Link
-from labelkit.mining.messages import names_an_issue
-from labelkit.mining.study import FixedFile, Study
+from labelkit.history.log import Touch
+from labelkit.mining.study import Study
+from labelkit.source.analysis import Job
 
 UNKNOWN = "?"
 """Stands for the hash of a blob that cannot be read."""
@@ -60,9 +60,9 @@ class Story:
         """With no tracker to say which issues were bugs, a label may stem from any commit that names one."""
         if self.study.fixes.issues or self.knows_its_fixes:
             return self.later_fixes
-        known = {fixed.link.commit.id for fixed in self.fixes}
+        known = {fixed.fix.commit.id for fixed in self.fixes}
         others = [
-            f for f in self.all_changes if f.link.bug not in known and names_an_issue(f.link.commit.message)
+            f for f in self.all_changes if f.fix.bug not in known and names_an_issue(f.fix.commit.message)
         ]
         return self._later(self.fixes + others)
 
@@ -70,15 +70,15 @@ class Story:
     def all_changes(self) -> list[FixedFile]:
         """Every change to the module, as if it were a fix."""
         return [
-            FixedFile(Link(commit.id, commit, "", commit.id), change)
+            FixedFile(Fix.of(commit), change)
             for commit, change in self.touches
             if change.old_blob and change.old_blob != change.new_blob
         ]
 
     def _later(self, fixes: list[FixedFile]) -> list[FixedFile]:
         first = min(map(self.date, self.buggy))
-        later = [fixed for fixed in fixes if fixed.link.commit.committed > first]
-        return sorted(later, key=lambda fixed: fixed.link.commit.committed)
+        later = [fixed for fixed in fixes if fixed.fix.commit.committed > first]
+        return sorted(later, key=lambda fixed: fixed.fix.commit.committed)
 
     def date(self, release: int) -> int:
         return self.study.releases[release].date

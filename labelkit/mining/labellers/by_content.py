@@ -20,7 +20,7 @@ def label_by_content(study: Study, modules: Modules) -> Labels:
     rows = defaultdict(list)
     for module, fixed_files in modules.fixed_files.items():
         known = [
-            (fault, Evidence(fixed.link, faults.introduced_by(fixed, fault)))
+            (fault, Evidence(fixed.fix, faults.introduced_by(fixed, fault)))
             for fixed in fixed_files
             if (fault := faults.of(fixed))
         ]

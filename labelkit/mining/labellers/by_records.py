@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
+from labelkit.fixes import FixedFile
 from labelkit.mining.labellers.labels import Evidence, Labels
 from labelkit.mining.labellers.rules import Rules
 from labelkit.mining.modules import Modules
 from labelkit.mining.origins import introducers
-from labelkit.mining.study import FixedFile, Study
+from labelkit.mining.study import Study
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.versions import version_key
 
@@ -18,10 +19,10 @@ def label_by_szz(study: Study, modules: Modules) -> Labels:
 
     def between_dates(fixed: FixedFile, release: int) -> Evidence | None:
         date = study.releases[release].date
-        if date >= fixed.link.commit.committed:
+        if date >= fixed.fix.commit.committed:
             return None
         earlier = tuple(id for id in found.get(fixed, ()) if study.graph[id].committed <= date)
-        return Evidence(fixed.link, earlier) if earlier else None
+        return Evidence(fixed.fix, earlier) if earlier else None
 
     return _label(modules, between_dates)
 
@@ -30,8 +31,8 @@ def label_by_time_window(study: Study, modules: Modules, rules: Rules) -> Labels
     ends = [rules.window_end(release, study) for release in study.releases]
 
     def in_window(fixed: FixedFile, release: int) -> Evidence | None:
-        inside = study.releases[release].date < fixed.link.commit.committed <= ends[release]
-        return Evidence(fixed.link) if inside else None
+        inside = study.releases[release].date < fixed.fix.commit.committed <= ends[release]
+        return Evidence(fixed.fix) if inside else None
 
     return _label(modules, in_window)
 
@@ -44,7 +45,7 @@ def label_by_affected_version(study: Study, modules: Modules, rules: Rules) -> L
         )
     affected = cache(lambda link: rules.affected_releases(link, study))
     return _label(
-        modules, lambda fixed, release: Evidence(fixed.link) if release in affected(fixed.link) else None
+        modules, lambda fixed, release: Evidence(fixed.fix) if release in affected(fixed.fix) else None
     )
 
 

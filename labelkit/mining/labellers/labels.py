@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from labelkit.mining.links import Link
+from labelkit.fixes import Fix
 
 
 class Evidence(NamedTuple):
     """Why a module is buggy in a release."""
 
-    link: Link
+    fix: Fix
     introduced_by: tuple[str, ...] = ()
 
 
@@ -17,4 +17,4 @@ Labels = dict[tuple[int, str], list[Evidence]]
 
 
 def bug_count(evidence: list[Evidence]) -> int:
-    return len({item.link.bug for item in evidence})
+    return len({item.fix.bug for item in evidence})

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 from dateutil.relativedelta import relativedelta
 
+from labelkit.fixes import Fix
 from labelkit.history.releases import Release
-from labelkit.mining.links import Link
 from labelkit.mining.study import Study
 from labelkit.runtime.errors import InputError, check_choice
 from labelkit.runtime.versions import parse_version, version_key
@@ -46,7 +46,7 @@ class Rules:
                 return min(later)
         return float("inf")
 
-    def affected_releases(self, link: Link, study: Study) -> set[int]:
+    def affected_releases(self, link: Fix, study: Study) -> set[int]:
         listed = {version.key for name in link.affected if (version := parse_version(name))}
         if not listed:
             return set()

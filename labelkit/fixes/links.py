@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
-from typing import NamedTuple
 
+from labelkit.fixes.fix import Fix
+from labelkit.fixes.messages import fix_evidence, reverted_commits, reverted_text, subject_of
 from labelkit.history import Commit, CommitGraph
-from labelkit.mining.messages import fix_evidence, reverted_commits, reverted_text, subject_of
 from labelkit.trackers import Issue, closed_issue_numbers
 
 _BUGZILLA = re.compile(r"(?:\b(?:bug(?:zilla)?|bz)[\s#:-]*|show_bug\.cgi\?id=)(\d+)\b(?!\.\d)", re.I)
@@ -14,18 +14,6 @@ _PULL_REQUEST = re.compile(r"\(#(\d+)\)|^Merge pull request #(\d+)")
 _MERGE_TARGET = re.compile(r"\A(Merge .*) into \S+")
 _MAIN_LINE = r"(?:main|master|trunk|develop)"
 _CATCHING_UP = re.compile(rf"Merge (?:remote[- ]\w* ?)?(?:branch )?'?(?:\S+/)?{_MAIN_LINE}'?(?:\s|$)", re.I)
-
-
-class Link(NamedTuple):
-    issue: str
-    """The issue's key; with no tracker, the id of the first commit that made this fix."""
-    commit: Commit
-    how: str
-    bug: str
-    """What counts as one bug: a sub-task counts as its parent."""
-    reported: int | None = None
-    resolved: int | None = None
-    affected: tuple[str, ...] = ()
 
 
 class IssueLinker:
@@ -45,9 +33,9 @@ class IssueLinker:
             for number in issue.pull_requests:
                 self._closed_by_pull_request[number].append(issue.key)
 
-    def link(self, graph: CommitGraph) -> tuple[list[Link], int]:
+    def link(self, graph: CommitGraph) -> tuple[list[Fix], int]:
         """The links to fixed bugs, and the number of commits that name any of the issues."""
-        links: list[Link] = []
+        links: list[Fix] = []
         claims: dict[str, dict[str, str]] = {}
         undone: dict[str, set[str]] = {}
         already_linked: set[str] = set()
@@ -100,14 +88,14 @@ class IssueLinker:
         made_again = {key for target in targets for key in undone.get(target, ())}
         return (taken_back | set(self._named(reverted_text(commit.message) or ""))) - made_again
 
-    def _link(self, key: str, commit: Commit, how: str) -> Link:
+    def _link(self, key: str, commit: Commit, how: str) -> Fix:
         issue = self._issues[key]
         created = self._issues.get(issue.bug, issue).created or issue.created
         reported, resolved = (int(date.timestamp()) if date else None for date in (created, issue.resolved))
-        return Link(key, commit, how, issue.bug, reported, resolved, issue.affected)
+        return Fix(commit, key, issue.bug, how, reported, resolved, issue.affected)
 
 
-def link_by_message(graph: CommitGraph, among: Container[str] | None = None) -> list[Link]:
+def link_by_message(graph: CommitGraph, among: Container[str] | None = None) -> list[Fix]:
     """With no tracker, each commit that says it is a fix is one bug."""
     links = []
     for commit in (commit for commit in graph.values() if among is None or commit.id in among):
@@ -115,7 +103,7 @@ def link_by_message(graph: CommitGraph, among: Container[str] | None = None) -> 
         if len(commit.parents) > 1:
             message = _merge_description(commit, graph)
         if how := fix_evidence(message):
-            links.append(Link(commit.id, commit, how, commit.id))
+            links.append(Fix.of(commit, how))
     return links
 
 

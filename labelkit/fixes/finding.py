@@ -7,22 +7,23 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from labelkit.fixes.fix import Fix
+from labelkit.fixes.links import IssueLinker
+from labelkit.fixes.messages import subject_of
 from labelkit.history import Commit, CommitGraph, Repository
 from labelkit.history.aliases import Aliases
-from labelkit.history.changes import suffix_patterns
-from labelkit.mining.links import IssueLinker, Link
-from labelkit.mining.messages import subject_of
+from labelkit.history.changes import Differ, suffix_patterns
+from labelkit.history.patches import split_patches
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.trackers import Issue, IssueSet
 
 _CHERRY_PICK = re.compile(r"cherry picked from commit ([\da-f]{40,64})")
-_FILE_HEADER = re.compile(rb"^diff --git .*/(.*)\n(?:[^@d].*\n|de.*\n)*", re.M)
-_REMOVED, _ADDED = re.compile(rb"^-(.*)", re.M), re.compile(rb"^\+(.*)", re.M)
+
 _MOST_FILES_BY_MESSAGE = 50
 
 
-class _Patch(NamedTuple):
+class _Digests(NamedTuple):
     """Digests of the source lines that a commit removes and adds, wherever in their files they stand."""
 
     removed: bytes
@@ -31,7 +32,7 @@ class _Patch(NamedTuple):
 
 @dataclass(frozen=True)
 class Fixes:
-    links: list[Link]
+    links: list[Fix]
     """In the order of history."""
     issues: Sequence[Issue] | None
     """None if the fixes come from commit messages."""
@@ -60,7 +61,7 @@ def fixes_from_issues(
     return Fixes(links, issues)
 
 
-def fixes_from_messages(links: list[Link], files_changed: Callable[[str], int]) -> Fixes:
+def fixes_from_messages(links: list[Fix], files_changed: Callable[[str], int]) -> Fixes:
     # The largest commits are sweeps of style or names, and a few would outweigh all the real fixes.
     sweeps = {
         link.commit.id: f"it changes {files} source files, too many to take for a fix on its message alone"
@@ -106,24 +107,23 @@ def _nothing_links(repository: Repository, issues: Sequence[Issue], naming: int)
     )
 
 
-def _patches(repository: Repository, commits: Sequence[Commit]) -> dict[str, _Patch]:
+def _patches(repository: Repository, commits: Sequence[Commit]) -> dict[str, _Digests]:
     pairs = list(dict.fromkeys(commit.with_first_parent for commit in commits))
-    paths = suffix_patterns(SOURCE_SUFFIXES)
+    differ = Differ(repository.git, "-U0", "-M", "--", *suffix_patterns(SOURCE_SUFFIXES), settings=())
     patches = {}
-    for (commit, _), diff in zip(
-        pairs, repository.diffs(pairs, "-p", "-U0", "-M", "--", *paths), strict=True
-    ):
+    for (commit, _), diff in zip(pairs, differ.diffs(pairs), strict=True):
         sides = hashlib.blake2b(), hashlib.blake2b()
-        _, *files = _FILE_HEADER.split(diff)
-        for name, hunks in zip(files[::2], files[1::2], strict=True):
-            for side, pattern in zip(sides, (_REMOVED, _ADDED), strict=True):
-                side.update(b"\0".join([name, *sorted(line.rstrip() for line in pattern.findall(hunks))]))
+        for names, patch in split_patches(diff):
+            for side, lines in zip(sides, (patch.removed(), patch.added()), strict=True):
+                side.update(
+                    b"\0".join([names.rpartition(b"/")[2], *sorted(map(bytes.rstrip, lines.values()))])
+                )
         if sides[0].digest() != sides[1].digest():
-            patches[commit] = _Patch(sides[0].digest(), sides[1].digest())
+            patches[commit] = _Digests(sides[0].digest(), sides[1].digest())
     return patches
 
 
-def _without_reverts(links: list[Link], patches: dict[str, _Patch], same_bug: bool) -> list[Link]:
+def _without_reverts(links: list[Fix], patches: dict[str, _Digests], same_bug: bool) -> list[Fix]:
     """Drop the commits that exactly undo an earlier fix, whatever their messages say."""
     made = set()
     kept = []
@@ -138,7 +138,7 @@ def _without_reverts(links: list[Link], patches: dict[str, _Patch], same_bug: bo
     return kept
 
 
-def _join_copies(links: list[Link], patches: dict[str, _Patch]) -> list[Link]:
+def _join_copies(links: list[Fix], patches: dict[str, _Digests]) -> list[Fix]:
     """Name each copy of a fix after the first."""
     copies = Aliases()
     first_with: dict[object, str] = {}

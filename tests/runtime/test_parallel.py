@@ -9,9 +9,10 @@ from labelkit.runtime.processes import Failure
 from tests.support import calls
 
 
-def test_an_error_or_a_crash_costs_only_its_own_call(tmp_path):
+@pytest.mark.parametrize("fresh", [False, True])
+def test_an_error_or_a_crash_costs_only_its_own_call(fresh, tmp_path):
     items = ["fine", "refuse", "slip", "die", str(tmp_path / "die once")]
-    results = dict(isolated_map(calls.behave, items, jobs=2))
+    results = dict(isolated_map(calls.behave, items, jobs=2, fresh=fresh))
     assert [results[index] for index in (0, 1, 4)] == ["done", Failure("Refused."), "done"]
     assert "ZeroDivisionError" in results[2].cause
     assert signal.strsignal(signal.SIGKILL) in results[3].cause
@@ -19,7 +20,7 @@ def test_an_error_or_a_crash_costs_only_its_own_call(tmp_path):
 
 def test_items_are_taken_only_as_there_is_room():
     items = iter(range(1000))
-    results = isolated_map(abs, items, jobs=2)
+    results = isolated_map(abs, items, jobs=2, fresh=True)
     next(results)
     results.close()
     assert next(items) == 2

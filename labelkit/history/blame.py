@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from labelkit.history.lineage import Lineage
+from labelkit.history.changes import FileAt
 from labelkit.history.patches import Patch
-from labelkit.history.revisions import FileAt, Revision
+from labelkit.history.revisions import Lineage, Revision
 from labelkit.runtime.progress import task
 
 LineRequest = tuple[str, str, Iterable[int]]
@@ -57,7 +57,7 @@ def trace_origins(
     lineage: Lineage, requests: Sequence[LineRequest], rules: Sequence[Rule] = (), *, copies: bool = False
 ) -> list[dict[int, Origin]]:
     """Each request's origins by line. A line is left out if its file, or a blob on its way, is missing."""
-    lineage.ancestry.include(commit for commit, _, _ in requests)
+    lineage.graph.include(commit for commit, _, _ in requests)
     places: list[dict[int, int]] = []
     count = 0
     for _, _, lines in requests:
@@ -103,7 +103,7 @@ class _Walk:
                 _join(self._waiting[revision], lines)
             elif revision:
                 self._waiting[revision] = lines
-                heappush(self._queues[path], (-self._lineage.ancestry[revision.commit].committed, revision))
+                heappush(self._queues[path], (-self._lineage.graph[revision.commit].committed, revision))
 
     def _next_round(self) -> list[tuple[Revision, list[FileAt], _Carried]]:
         revisions = [heappop(queue)[1] for queue in self._queues.values()]
@@ -120,9 +120,10 @@ class _Walk:
 
     def _new_file_round(self) -> list[tuple[Revision, list[FileAt], _Carried]]:
         new_files, self._new_files = self._new_files, defaultdict(dict)
-        originals = self._copies.originals(new_files) if self._copies else {}
+        originals = self._copies.originals([new.file for new in new_files]) if self._copies else {}
         return [
-            (new, [originals[new]] if new in originals else [], lines) for new, lines in new_files.items()
+            (new, [originals[new.file]] if new.file in originals else [], lines)
+            for new, lines in new_files.items()
         ]
 
     def _pass_back(
@@ -157,7 +158,7 @@ class _Walk:
                     self._origins[place] = max(rival, origin, key=self._recency)
 
     def _recency(self, origin: Origin) -> tuple[object, ...]:
-        return *self._lineage.ancestry.recency(origin.commit), origin.revision.path, origin.line
+        return *self._lineage.graph.recency(origin.commit), origin.revision.path, origin.line
 
 
 def _make_moves(moves: list[Move]) -> list[tuple[str, str, _Carried]]:

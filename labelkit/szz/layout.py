@@ -1,12 +1,90 @@
-"""Pair the lines of two versions that hold the same code, however they are wrapped and commented."""
+"""See through layout: each file's lines of code, and which lines of two versions hold the same code."""
 
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple, TypeVar
 
+from cachetools import LRUCache
+
+from labelkit.history import FileAt
+from labelkit.history.blobs import Blobs
 from labelkit.history.patches import Hunk, Patch
+from labelkit.history.revisions import Revision
+from labelkit.runtime.cache import Cache
+from labelkit.source import language_of, parse
+from labelkit.source.analysis import Analyser
+
+T = TypeVar("T")
+
+_KEPT_LINES = 400_000
+_ITEMS_AT_ONCE = 32
+_LARGEST_READ_AHEAD = 1 << 20
+
+
+class CodeLines:
+    """Keeps the most recently used files, since a revision is met as the old side and then as the new."""
+
+    def __init__(self, blobs: Blobs, jobs: int | None) -> None:
+        self._blobs = blobs
+        self.analyser = Analyser(blobs.read, Cache(None), jobs)
+        self._kept: LRUCache[tuple[str, object], list[bytes]] = LRUCache(_KEPT_LINES, _weight)
+
+    def of(self, file: FileAt | Revision | None) -> list[bytes]:
+        """One item for each line of the file, which is empty for a blank line or a comment."""
+        if not file:
+            return []
+        key = _key(file)
+        if key not in self._kept:
+            self._load([file])
+        return self._kept[key]
+
+    def ahead_of(
+        self, items: Sequence[T], files: Callable[[T], Iterable[FileAt | Revision | None]]
+    ) -> Iterator[T]:
+        """Yield the items, reading the files that they need in batches, since each call to git is a wait."""
+        for start in range(0, len(items), _ITEMS_AT_ONCE):
+            batch = items[start : start + _ITEMS_AT_ONCE]
+            wanted = {_key(file): file for item in batch for file in files(item) if file}
+            missing = [file for key, file in wanted.items() if key not in self._kept]
+            sizes = self._blobs.sizes(file.blob for file in missing)
+            self._load([file for file in missing if sizes.get(file.blob, 0) <= _LARGEST_READ_AHEAD])
+            yield from batch
+
+    def _load(self, files: Sequence[FileAt | Revision]) -> None:
+        jobs: dict[bool, list[tuple[str, str]]] = {True: [], False: []}
+        for file in files:
+            if (language := language_of(file.path)) and (file.path, file.blob) not in self.analyser.skipped:
+                jobs[bool(language.lexical)].append((file.path, file.blob))
+        lines: dict[tuple[str, ...], list[bytes]] = {}
+        for is_lexical, own in jobs.items():
+            lines |= self.analyser.analyse(code_lines, own, None, here=is_lexical) if own else {}
+        texts = self._blobs.contents(file.blob for file in files if (file.path, file.blob) not in lines)
+        for file in files:
+            known = lines.get((file.path, file.blob))
+            self._kept[_key(file)] = _text_lines(texts.get(file.blob, b"")) if known is None else known
+
+
+def code_lines(path: str, content: bytes) -> list[bytes]:
+    return parse(path, content).lines
+
+
+def _weight(lines: list[bytes]) -> int:
+    return min(len(lines) + 1, _KEPT_LINES // 4)
+
+
+def _key(file: FileAt | Revision) -> tuple[str, object]:
+    return file.blob, language_of(file.path)
+
+
+def _text_lines(data: bytes) -> list[bytes]:
+    """For text whose comments are not known. Each run of spaces counts as one."""
+    marked = data.replace(b"\0", b"\1").removesuffix(b"\n").replace(b"\n", b"\0")
+    spaced = b" ".join(marked.split()).replace(b" \0", b"\0").replace(b"\0 ", b"\0")
+    return spaced.split(b"\0") if data else []
+
 
 # In re-indented code git pairs braces and short lines at random, so hunks this close are aligned afresh.
 _HUNK_GAP = 8
@@ -141,3 +219,29 @@ def _overlaps(run: Run, old: list[bytes], new: list[bytes]) -> dict[int, list[in
 
 def _squeezed(code: bytes) -> bytes:
     return code.translate(None, b" \t")
+
+
+class CodeHunk(NamedTuple):
+    """A hunk, and the lines on each side whose code really changed."""
+
+    hunk: Hunk
+    removed: list[int]
+    added: list[int]
+
+
+def code_hunks(patch: Patch, old: list[bytes], new: list[bytes]) -> list[CodeHunk]:
+    """The hunks that change more than layout and comments."""
+    edits = []
+    for region in regions(patch):
+        kept = same_code(region, old, new)
+        kept_old = {line for lines in kept.values() for line in lines}
+        whole = span(region)
+        old_stops = [hunk.old.start for hunk in region[1:]] + [whole.old.stop]
+        new_stops = [hunk.new.start for hunk in region[1:]] + [whole.new.stop]
+        for hunk, old_stop, new_stop in zip(region, old_stops, new_stops, strict=True):
+            # A line between hunks has changed too if the fix commented it out, or git paired it wrongly.
+            removed = [line for line in range(hunk.old.start, old_stop) if old[line] and line not in kept_old]
+            added = [line for line in range(hunk.new.start, new_stop) if new[line] and line not in kept]
+            if removed or added:
+                edits.append(CodeHunk(hunk, removed, added))
+    return edits

@@ -1,0 +1,267 @@
+"""A repository's history as it was known at some time: its commits, and what each did to each file."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from typing import NamedTuple, Self, TypeVar
+
+from labelkit.history.aliases import Aliases
+from labelkit.history.changes import (
+    Differ,
+    FileChange,
+    file_name,
+    listing_options,
+    parse_listing,
+    renamed_files,
+    with_rewritten_moves,
+)
+from labelkit.history.commits import Commit, CommitGraph
+from labelkit.history.git import decode
+from labelkit.history.releases import Release, previous_release
+from labelkit.history.repository import Repository
+from labelkit.runtime.cache import Cache
+from labelkit.runtime.parallel import worker_count
+from labelkit.runtime.progress import task
+
+T = TypeVar("T")
+
+_COMMITS_PER_PROCESS = 1500
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Which releases a run is about, and until when history counts as known."""
+
+    releases: Sequence[Release]
+    others: Sequence[Release] = ()
+    """They get no rows, but may be the previous or the next release of one that does."""
+    until: int | None = None
+
+    @cached_property
+    def all_releases(self) -> list[Release]:
+        return [*self.releases, *self.others]
+
+    def previous(self, release: Release) -> Release | None:
+        return previous_release(release, self.all_releases)
+
+    def known(self, whole: CommitGraph) -> CommitGraph:
+        if self.until is None:
+            return whole
+        # A release was known on its date, even if a wrong clock dated one of its ancestors later.
+        released = whole.containment([release.commit for release in self.all_releases])
+        known = CommitGraph()
+        for commit in whole.values():
+            in_time = commit.committed <= self.until and all(parent in known for parent in commit.parents)
+            if released[commit.id] or in_time:
+                known[commit.id] = commit
+        return known
+
+
+class Touch(NamedTuple):
+    commit: Commit
+    change: FileChange
+
+
+class FileHistory:
+    """The changes of the commits that are not merges, by file."""
+
+    def __init__(self, graph: CommitGraph, changes: Mapping[str, list[FileChange]]) -> None:
+        self.changes = changes = {commit: own for commit, own in changes.items() if own}
+        # An order that depends on a commit's ancestors alone, so that later commits cannot disturb it.
+        order = sorted(changes, key=lambda id: (graph.generation[id], graph[id].committed, id))
+        self._rank = {id: rank for rank, id in enumerate(order)}
+        self.touches = [Touch(graph[id], change) for id in order for change in changes[id]]
+
+    @property
+    def moves(self) -> Iterator[tuple[str, str]]:
+        return ((change.old_path or "", change.path) for _, change in self.touches if change.moved)
+
+    @cached_property
+    def _by_path(self) -> dict[str, list[Touch]]:
+        by_path = defaultdict(list)
+        for touch in self.touches:
+            by_path[touch.change.path].append(touch)
+            if touch.change.moved:
+                by_path[touch.change.old_path or ""].append(touch)
+        return by_path
+
+    def behind(self, path: str, containment: Mapping[str, int], bit: int) -> list[Touch]:
+        """What was done to a release's file, under any of its names, within that release's ancestry."""
+        found: dict[str, Touch] = {}
+        name: str | None = path
+        moved_at = len(self._rank)
+        while name:
+            touches = [touch for touch in self._by_path.get(name, ()) if containment[touch.commit.id] & bit]
+            current, name = name, None
+            for touch in reversed(self._until_reused(touches, current, moved_at)):
+                commit, change = touch
+                if change.path != current:
+                    continue
+                found[commit.id] = touch
+                if change.moved:
+                    name, moved_at = change.old_path, self._rank[commit.id]
+                    break
+                if change.old_path is None and self._was_vacated(touches, current, self._rank[commit.id]):
+                    break
+        return list(found.values())
+
+    def _until_reused(self, touches: list[Touch], path: str, moved_at: int) -> list[Touch]:
+        """Edits to the old name after a move are a parallel branch's, until a new file takes that name."""
+        if moved_at < len(self._rank):
+            for index, (commit, change) in enumerate(touches):
+                if change.old_path != path and self._rank[commit.id] >= moved_at:
+                    return touches[:index]
+        return touches
+
+    def _was_vacated(self, touches: list[Touch], path: str, added_at: int) -> bool:
+        """A name that another file left starts a new history; a deleted and restored file keeps its own."""
+        earlier = [change for commit, change in touches if self._rank[commit.id] < added_at]
+        return bool(earlier) and earlier[-1].moved and earlier[-1].old_path == path
+
+
+class _Plan(NamedTuple):
+    graph: CommitGraph
+    containment: dict[str, int]
+    parts: list[tuple[int, Callable[[], dict[str, str]]]]
+    """Runs of commits: how many each has, and a way to get git's listing of their changes."""
+
+
+class History:
+    """Covers the files with these suffixes. git starts on it at once, in the background, until it is closed.
+
+    With `count_lines`, the changes behind the timeline's releases have their added and deleted lines.
+    """
+
+    def __init__(
+        self,
+        repository: Repository,
+        timeline: Timeline,
+        suffixes: Sequence[str],
+        *,
+        count_lines: bool = False,
+        jobs: int | None = None,
+    ) -> None:
+        self.repository, self.timeline = repository, timeline
+        self._suffixes, self._count_lines = tuple(suffixes), count_lines
+        self._cache = Cache(repository.name)
+        self._bits = {release: 1 << index for index, release in enumerate(timeline.all_releases)}
+        self._merge_listings: dict[str, str] = {}
+        # git does the work, so threads are enough. The caller's own core joins in when it has to wait.
+        self._threads = ThreadPoolExecutor(worker_count(jobs) - 1) if worker_count(jobs) > 1 else None
+        self._plan = self._ahead(self._make_plan)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._threads:
+            self._threads.shutdown(wait=False, cancel_futures=True)
+
+    @property
+    def graph(self) -> CommitGraph:
+        return self._plan().graph
+
+    @property
+    def containment(self) -> dict[str, int]:
+        """For each commit, the bits of the releases that contain it."""
+        return self._plan().containment
+
+    def bit(self, release: Release | None) -> int:
+        return self._bits[release] if release else 0
+
+    def contains(self, release: Release, commit: str) -> bool:
+        return bool(self.containment[commit] & self._bits[release])
+
+    @cached_property
+    def tip(self) -> str:
+        """HEAD, or the newest commit that was known."""
+        head = self.repository.location.refs.get("HEAD", "")
+        return head if head in self.graph else next(reversed(self.graph))
+
+    @cached_property
+    def files(self) -> FileHistory:
+        return FileHistory(self.graph, self.changes(self._listings))
+
+    def files_named(self, paths: Iterable[str]) -> FileHistory:
+        """The part of `files` that these files, under all their names, are in. It is far quicker to get."""
+        return FileHistory(self.graph, self.changes(self._listings, self.all_names_of(paths)))
+
+    def all_names_of(self, paths: Iterable[str]) -> set[str]:
+        """These files' names without folders, and all that files so called were renamed from or to."""
+        file_names = set(map(file_name, paths))
+        renamings = {pair for listing in self._listings.values() for pair in renamed_files(listing)}
+        aliases = Aliases(renamings)
+        wanted = set(map(aliases.of, file_names))
+        return file_names | {name for pair in renamings for name in pair if aliases.of(name) in wanted}
+
+    def changes(self, commits: Iterable[str], names: set[str] | None = None) -> dict[str, list[FileChange]]:
+        """What each commit changed against its first parent; with `names`, only in files so called."""
+        commits = list(commits)
+        plain, merges = self._listings, self._merge_listings
+        if unlisted := [
+            self.graph[id] for id in dict.fromkeys(commits) if id not in plain and id not in merges
+        ]:
+            merges |= self._list(unlisted, line_counts=False)
+        listings = {id: plain[id] if id in plain else merges[id] for id in commits}
+        parsed = {id: parse_listing(listing, names) if listing else [] for id, listing in listings.items()}
+        return {id: with_rewritten_moves(changes) for id, changes in parsed.items()}
+
+    def missing_behind(self, release: Release) -> list[tuple[str, str]]:
+        """The path and id of each missing blob in a release's ancestry, whose lines could not be counted."""
+        touches, missing = self.files.touches, self.repository.git.stand_ins
+        return [
+            (change.path, change.new_blob)
+            for commit, change in (touches if missing else ())
+            if change.new_blob in missing and self.contains(release, commit.id)
+        ]
+
+    def _ahead(self, work: Callable[[], T]) -> Callable[[], T]:
+        """A way to get the result of some work, which a thread does in advance if one is free."""
+        future: Future[T] | None = None
+        with suppress(RuntimeError):  # The history is closed.
+            future = self._threads.submit(work) if self._threads else None
+        return cache(lambda: work() if future is None or future.cancel() else future.result())
+
+    def _make_plan(self) -> _Plan:
+        released = [release.commit for release in self.timeline.all_releases]
+        graph = self.timeline.known(self.repository.graph({*self.repository.tips, *released}))
+        containment = graph.containment(released)
+        counted_bits = (1 << len(self.timeline.releases)) - 1 if self._count_lines else 0
+        # Newest first is how packs are laid out.
+        plain = [commit for commit in reversed(graph.values()) if len(commit.parents) < 2]
+        parts = []
+        for counted in (True, False):
+            commits = [commit for commit in plain if bool(containment[commit.id] & counted_bits) == counted]
+            for start in range(0, len(commits), _COMMITS_PER_PROCESS):
+                part = commits[start : start + _COMMITS_PER_PROCESS]
+                parts.append((len(part), self._ahead(partial(self._list, part, counted))))
+        return _Plan(graph, containment, parts)
+
+    @cached_property
+    def _listings(self) -> dict[str, str]:
+        """git's listing for each commit that is not a merge."""
+        listings: dict[str, str] = {}
+        with task("Reading history", sum(count for count, _ in self._plan().parts)) as advance:
+            for count, part in reversed(self._plan().parts):
+                listings |= part()
+                advance(count)
+        return listings
+
+    def _list(self, commits: list[Commit], line_counts: bool) -> dict[str, str]:
+        git, options = self.repository.git, listing_options(self._suffixes, line_counts)
+        pairs = [commit.with_first_parent for commit in commits]
+
+        def ask_git(todo: list[tuple[str, str | None]]) -> Iterator[tuple[tuple[str, str | None], str]]:
+            return zip(todo, map(decode, Differ(git, *options, settings=()).diffs(todo)), strict=True)
+
+        def is_whole(listing: str) -> bool:
+            return not git.stand_ins or git.stand_ins.isdisjoint(listing.split(" "))
+
+        # Trees alone are compared about as fast as the cache is read.
+        listed = (
+            self._cache.fill(" ".join(options), pairs, ask_git, is_whole) if line_counts else ask_git(pairs)
+        )
+        return {commit: listing for (commit, _), listing in listed}
