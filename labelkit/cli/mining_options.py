@@ -28,6 +28,20 @@ scope = together(
         callback=_revisions,
         help="The tag, branch or commit of a release. Repeatable.",
     ),
+    click.option("--tags", metavar="GLOB", help="The series of tags that are the releases, as in 'sdk/v*'."),
+    click.option(
+        "--every",
+        metavar="LENGTH",
+        help="Take the main line's state at this interval, such as 6m, as the releases.",
+    ),
+    click.option(
+        "--include",
+        metavar="GLOB",
+        multiple=True,
+        help="Only these paths get rows, as in .gitignore. Name a folder of examples or the like to get "
+        "rows for it. Repeatable.",
+    ),
+    click.option("--exclude", metavar="GLOB", multiple=True, help="These paths get no rows. Repeatable."),
     click.option("--include-tests", is_flag=True, help="Give test files rows too."),
 )
 until = click.option("--until", metavar="YYYY-MM-DD", help="Use only what was known on this day.")

@@ -17,15 +17,23 @@ from labelkit.commands.describing import (
     describe_gaps,
 )
 from labelkit.history import Repository
-from labelkit.history.releases import Release, ReleaseFinder
+from labelkit.history.releases import (
+    Release,
+    ReleaseFinder,
+    at_candidates,
+    refuse_shared_commits,
+    release_notes,
+)
 from labelkit.mining.labellers import Labels, Rules, bug_count, label
 from labelkit.mining.maturity import days_to_fix, is_young
 from labelkit.mining.modules import Modules
 from labelkit.mining.study import Study
 from labelkit.results.findings import Background, Findings
 from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.lengths import parse_length
 from labelkit.runtime.versions import version_key
 from labelkit.source import SOURCE_SUFFIXES
+from labelkit.source.selection import FileFilter
 from labelkit.trackers import IssueSet, TrackerOptions, load_issues
 
 FileName = str | os.PathLike[str]
@@ -53,6 +61,29 @@ class Scope:
     release: Mapping[str, str] | None = None
     include_tests: bool = False
     until: str | date | None = None
+    include: str | Sequence[str] | None = None
+    exclude: str | Sequence[str] | None = None
+    tags: str | None = None
+    every: str | None = None
+
+    def __post_init__(self) -> None:
+        self.files  # noqa: B018 (a bad pattern is refused before any work)
+        if self.every is not None:
+            parse_length("--every", self.every)
+            if self.tags is not None:
+                raise InputError("--tags and --every are two ways to choose the releases. Give one of them.")
+
+    @property
+    def files(self) -> FileFilter:
+        include, exclude = (
+            [given] if isinstance(given, str) else list(given or ()) for given in (self.include, self.exclude)
+        )
+        return FileFilter(include, exclude, self.include_tests)
+
+    def finder(self, repository: Repository) -> ReleaseFinder:
+        return ReleaseFinder(
+            repository, self.release or {}, SOURCE_SUFFIXES, tags=self.tags, every=self.every
+        )
 
     @property
     def names(self) -> list[str]:
@@ -75,6 +106,10 @@ class Scope:
         return {
             "releases": self.names or None,
             "release": dict(self.release or {}),
+            "tags": self.tags,
+            "every": self.every,
+            "include": self.files.include or None,
+            "exclude": self.files.exclude or None,
             "include_tests": self.include_tests,
             "until": None if self.end is None else day(self.end),
         }
@@ -101,7 +136,7 @@ def choose_releases(
     repository: Repository, scope: Scope
 ) -> tuple[list[Release], list[Release], dict[str, str]]:
     """The releases to label, the project's other releases, and the tags that were skipped, with reasons."""
-    finder = ReleaseFinder(repository, scope.release or {}, SOURCE_SUFFIXES)
+    finder = scope.finder(repository)
     known, skipped = finder.discover()
     chosen = known
     if scope.names:
@@ -139,9 +174,12 @@ class Labelling:
         *,
         features: bool,
         jobs: int | None,
+        is_audit: bool = False,
     ) -> None:
         repository.require_history()
         releases, others, self._skipped_tags = choose_releases(repository, scope)
+        if is_audit:
+            refuse_shared_commits(releases, scope.release or ())
         self.issues = issues_of(repository, tracker)
         self.study = Study(
             repository,
@@ -155,7 +193,7 @@ class Labelling:
         if self.issues:
             self.study.fixes  # noqa: B018 (another project's issues are refused before the long work)
         with self.study.reading_ahead():
-            self.modules = Modules(self.study, include_tests=scope.include_tests, measure=features)
+            self.modules = Modules(self.study, scope.files, measure=features)
             self.study.history  # noqa: B018 (read before reading ahead stops)
         self._groups = 0
 
@@ -191,6 +229,7 @@ class Labelling:
         """The summary's details and the warnings, once all the work is done."""
         findings = labelled.findings
         skipped, warnings = describe_gaps(self.study)
+        warnings += [*release_notes(self.study.releases, self._skipped_tags), *self.modules.notes]
         warnings += self.issues.warnings if self.issues else [WEAKER_EVIDENCE]
         if not self.study.fixes.links:
             warnings.append("No commit message looks like a fix's, so every module is labelled clean.")
@@ -202,10 +241,16 @@ class Labelling:
             )
         details = {
             "releases": findings.releases,
+            "releases_at_candidates": at_candidates(self.study.releases),
             "counts": {**self.study.fixes.counts, **findings.counts, "files": dict(self.modules.kinds)},
             "fixes_from": "tracker" if self.issues else "commit messages",
             "tracker": self.issues.summary if self.issues else None,
             "median_days_to_fix": wait,
-            "skipped": {"tags": self._skipped_tags, "fixes": self.study.fixes.skipped, **skipped},
+            "skipped": {
+                "tags": self._skipped_tags,
+                "paths": self.modules.left_out,
+                "fixes": self.study.fixes.skipped,
+                **skipped,
+            },
         }
         return details, warnings

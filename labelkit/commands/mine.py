@@ -25,6 +25,10 @@ def mine(
     labeller: str = "content",
     releases: str | Sequence[str] | None = None,
     release: Mapping[str, str] | None = None,
+    tags: str | None = None,
+    every: str | None = None,
+    include: str | Sequence[str] | None = None,
+    exclude: str | Sequence[str] | None = None,
     include_tests: bool = False,
     until: str | date | None = None,
     window: str = "6m",
@@ -39,12 +43,14 @@ def mine(
 
     Fixes come from the issues (`jira_project`, `github`, `issues` and so on), or else from commit
     messages. `releases` picks releases by name, and `release` maps a name to its tag or commit.
+    `tags` picks a series of tags, and `every` ("6m") takes the main line at that interval instead.
+    `include` and `exclude` are patterns as in `.gitignore`, for the files that get rows.
     The result's `data` is the DataFrame, and `bugs` holds the evidence for each buggy label.
     """
     check_choice("--labeller", labeller, LABELLERS)
     rules, scope, sources = (
         Rules(window, affected),
-        Scope(releases, release, include_tests, until),
+        Scope(releases, release, include_tests, until, include, exclude, tags, every),
         TrackerOptions(**tracker),
     )
     repository = Repository(repo, name=project)
@@ -52,7 +58,11 @@ def mine(
     labelling = Labelling(repository, scope, sources, features=True, jobs=jobs)
     labelled = labelling.run(labeller, rules)
     given = set(map(version_key, release or ()))
-    commits = {own.name: own.commit for own in labelling.study.releases if version_key(own.name) in given}
+    commits = {
+        own.name: own.commit
+        for own in labelling.study.releases
+        if tags or every or version_key(own.name) in given
+    }
     dataset = replace(_dataset(labelling, labelled), commits=commits)
     details, warnings = labelling.describe(labelled)
     with_errors = files_with_parse_errors(labelling.modules)

@@ -31,6 +31,10 @@ def mine_corpus(
     labeller: str = "content",
     releases: str | Sequence[str] | None = None,
     release: Mapping[str, str] | None = None,
+    tags: str | None = None,
+    every: str | None = None,
+    include: str | Sequence[str] | None = None,
+    exclude: str | Sequence[str] | None = None,
     include_tests: bool = False,
     until: str | date | None = None,
     window: str = "6m",
@@ -55,7 +59,7 @@ def mine_corpus(
     DateFormat.of(date_format)
     options = {
         "labeller": labeller,
-        **Scope(releases, release, include_tests, until).options,
+        **Scope(releases, release, include_tests, until, include, exclude, tags, every).options,
         "window": Rules(window, affected).window,
         "affected": affected,
         "bug_types": _listed(bug_types),

@@ -9,6 +9,7 @@ from labelkit.commands.labelling import FileName, Scope, TrackerFlags, inputs_of
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import Dataset, DatasetSource, input_paths, read_dataset
 from labelkit.history import Repository
+from labelkit.history.releases import at_candidates, release_notes
 from labelkit.prediction.as_of import Moment
 from labelkit.prediction.budget import Budget
 from labelkit.prediction.experiments import check_seed
@@ -28,6 +29,10 @@ def predict(
     budget: str | int = "20%",
     releases: str | Sequence[str] | None = None,
     release: Mapping[str, str] | None = None,
+    tags: str | None = None,
+    every: str | None = None,
+    include: str | Sequence[str] | None = None,
+    exclude: str | Sequence[str] | None = None,
     include_tests: bool = False,
     until: str | date | None = None,
     label: str | None = None,
@@ -45,7 +50,10 @@ def predict(
     nothing later than that commit is used unless `until` says so. With nothing to learn from, the ranking
     is unsupervised. The result's `ranking` is the DataFrame.
     """
-    allowance, scope = Budget.parse(budget), Scope(releases, release, include_tests, until)
+    allowance, scope = (
+        Budget.parse(budget),
+        Scope(releases, release, include_tests, until, include, exclude, tags, every),
+    )
     check_seed(seed)
     sources, repository = TrackerOptions(**tracker), Repository(repo)
     inputs = inputs_of(repository, sources) + ([] if train is None else input_paths(train))
@@ -53,12 +61,13 @@ def predict(
     dataset = _read_training(train, label, module, effort)
     moment = Moment(repository, rev, scope)
     issues = issues_of(repository, sources)
-    material = gather(moment, issues, dataset, include_tests=include_tests, jobs=jobs)
+    material = gather(moment, issues, dataset, files=scope.files, jobs=jobs)
     target, training = material.target, material.training
     budget_lines = allowance.lines(int(target.modules.effort.sum()))
     ranked = rank(training, target, budget_lines, seed)
 
     skipped, warnings = describe_gaps(material.study)
+    warnings += [*release_notes(moment.releases, moment.skipped_tags), *material.modules.notes]
     warnings += issues.warnings if issues else [] if dataset else [WEAKER_EVIDENCE]
     warnings += dataset.warnings if dataset else []
     chosen = [file for file in ranked if file.within_budget]
@@ -66,6 +75,7 @@ def predict(
     details = {
         "options": {"rev": rev, "budget": str(allowance), **scope.options, **columns, "seed": seed},
         "revision": _describe_revision(moment),
+        "releases_at_candidates": at_candidates(moment.releases),
         "model": _describe_model(training, dataset),
         "features": features_of(training),
         "counts": {
@@ -81,6 +91,7 @@ def predict(
         "tracker": issues.summary if issues else None,
         "skipped": {
             "tags": moment.skipped_tags,
+            "paths": material.modules.left_out,
             "releases": training.left_out,
             "training_files": dataset.skipped if dataset else {},
             "training_columns": training.unused_columns,
@@ -134,7 +145,7 @@ def _training_notes(training: Training, dataset: Dataset | None, moment: Moment)
     if training.obstacle:
         return [
             f"{training.obstacle} So the ranking is unsupervised. To train a model, give a data set with "
-            "--train, releases with --release NAME=REV, or bug reports with --issues."
+            "--train, releases with `--every 6m` or --release NAME=REV, or bug reports with --issues."
         ]
     if dataset is None:
         return []

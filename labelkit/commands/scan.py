@@ -32,6 +32,10 @@ def scan(  # type: ignore[misc]
     labeller: str | None = None,
     releases: str | Sequence[str] | None = None,
     release: Mapping[str, str] | None = None,
+    tags: str | None = None,
+    every: str | None = None,
+    include: str | Sequence[str] | None = None,
+    exclude: str | Sequence[str] | None = None,
     include_tests: bool = False,
     until: str | date | None = None,
     window: str = "6m",
@@ -52,7 +56,7 @@ def scan(  # type: ignore[misc]
             check_choice(flag, name, LABELLERS)
     rules, scope, sources = (
         Rules(window, affected),
-        Scope(releases, release, include_tests, until),
+        Scope(releases, release, include_tests, until, include, exclude, tags, every),
         TrackerOptions(**tracker),
     )
     common: dict[str, Any] = {
@@ -66,7 +70,8 @@ def scan(  # type: ignore[misc]
             {"--labelled-by": labelled_by, "--label": label, "--module": module, "--effort": effort}, "with"
         )
         return scan_repository(repo, scope, sources, labeller, rules, **common)
-    _refuse({"--labeller": labeller, "--until": until}, "without")
+    patterns = {"--include": include or None, "--exclude": exclude or None}
+    _refuse({"--labeller": labeller, "--until": until, **patterns}, "without")
     columns = {"label": label, "module": module, "effort": effort}
     return scan_dataset(repo, dataset, columns, scope, sources, labelled_by, rules, **common)
 

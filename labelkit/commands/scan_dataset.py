@@ -15,7 +15,7 @@ from labelkit.commands.scan_sources import ReleasedCode, code_in_folder, code_in
 from labelkit.datasets import Dataset, DatasetSource, input_paths, read_dataset
 from labelkit.history import Repository
 from labelkit.history.aliases import Aliases
-from labelkit.history.releases import Release
+from labelkit.history.releases import Release, at_candidates, refuse_shared_commits, release_notes
 from labelkit.mining.labellers import Rules
 from labelkit.results.findings import Findings
 from labelkit.results.scan import ScanResult
@@ -48,9 +48,14 @@ def scan_dataset(
     destination = Destination(output, overwrite, [*inputs, *input_paths(data)])
     dataset = _scannable(read_dataset(data, **columns), scope)
     if isinstance(place, Repository):
-        source = code_in_repository(place, dataset, scope.release or {}, tracker, jobs)
+        source = code_in_repository(place, dataset, scope, tracker, jobs)
+    elif scope.tags or scope.every:
+        raise InputError(
+            "--tags and --every need a repository, and this is a folder of releases. Leave them out."
+        )
     else:
         source = code_in_folder(place, dataset, scope.release or {}, jobs)
+    refuse_shared_commits(source.releases, scope.release or ())
     study = source.study
     with study.reading_ahead() if study else nullcontext():
         located, rows = _locate_rows(dataset, source)
@@ -79,10 +84,13 @@ def scan_dataset(
                 "no_renames": not follow_moves,
                 "labelled_by": labelled_by,
                 "release": {**dataset.commits, **(scope.release or {})},
+                "tags": scope.tags,
+                "every": scope.every,
                 "window": rules.window,
                 "affected": rules.affected,
             },
             "releases": findings.releases,
+            "releases_at_candidates": at_candidates(source.releases),
             "counts": {
                 **(study.fixes.counts if study and source.issues else {"issues": 0}),
                 **findings.counts,
@@ -108,6 +116,7 @@ def _locate_rows(dataset: Dataset, source: ReleasedCode) -> tuple[list[Located],
 
 
 def _warnings(findings: Findings, source: ReleasedCode) -> Iterator[str]:
+    yield from release_notes(source.releases, {})
     if source.issues:
         yield from source.issues.warnings
     elif findings.groups:

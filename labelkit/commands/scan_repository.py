@@ -29,7 +29,7 @@ def scan_repository(
 ) -> ComparisonResult:
     repository = Repository(repo)
     destination = Destination(output, overwrite, inputs_of(repository, tracker))
-    labelling = Labelling(repository, scope, tracker, features=False, jobs=jobs)
+    labelling = Labelling(repository, scope, tracker, features=False, jobs=jobs, is_audit=True)
     reason = None if labeller else why_no_affected_versions(labelling.study)
     left_out = {"affected-version": reason} if reason else {}
     names = [labeller] if labeller else [name for name in LABELLERS if name not in left_out]

@@ -1,20 +1,19 @@
 """Where a scan finds the code of a data set's releases: a repository, or a folder of releases."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from labelkit.audit.locating import count_modules
 from labelkit.audit.release_folder import ReleaseFolder
 from labelkit.audit.tsili import slashed
-from labelkit.commands.labelling import issues_of
+from labelkit.commands.labelling import Scope, issues_of
 from labelkit.datasets import Dataset
 from labelkit.history import Repository
-from labelkit.history.releases import Release, ReleaseFinder
+from labelkit.history.releases import Release
 from labelkit.mining.blobs import BlobAnalyser
 from labelkit.mining.study import Study
 from labelkit.runtime.cache import Cache
 from labelkit.runtime.versions import version_key
-from labelkit.source import SOURCE_SUFFIXES
 from labelkit.trackers import IssueSet, TrackerOptions
 
 
@@ -33,18 +32,19 @@ class ReleasedCode:
 def code_in_repository(
     repository: Repository,
     dataset: Dataset,
-    revisions: Mapping[str, str],
+    scope: Scope,
     tracker: TrackerOptions,
     jobs: int | None,
 ) -> ReleasedCode:
     modules = {release.name: release.modules or [] for release in dataset.releases}
+    revisions = scope.release or {}
     given = set(map(version_key, revisions))
     remembered = {
         name: commit
         for name, commit in dataset.commits.items()
         if name in modules and version_key(name) not in given
     }
-    finder = ReleaseFinder(repository, {**remembered, **revisions}, SOURCE_SUFFIXES)
+    finder = replace(scope, release={**remembered, **revisions}).finder(repository)
     found = finder.find(list(modules), lambda name, files: count_modules(modules[name], files))
     by_name = {release.name: release for release in found}
     releases = [by_name[own.name] for own in dataset.releases]

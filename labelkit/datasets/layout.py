@@ -29,7 +29,7 @@ class OutputFolder:
     project: str
     choices: Choices
     commits: tuple[tuple[str, str], ...]
-    """The releases that were given with `--release`, each with its commit."""
+    """The releases that were chosen with `--release`, `--tags` or `--every`, each with its commit."""
 
 
 @dataclass(frozen=True)
@@ -168,10 +168,11 @@ def _output_folder(folder: Path) -> OutputFolder | None:
     choices = Choices(options.get("label"), options.get("module"), options.get("effort"))
     project = summary.get("project") or folder.resolve().name
     given = set(map(version_key, options.get("release") or ()))
-    releases = summary.get("releases", ()) if given else ()
+    keeps_all = options.get("tags") or options.get("every")
+    releases = summary.get("releases", ()) if given or keeps_all else ()
     commits = tuple(
         (own["release"], own["commit"])
         for own in releases
-        if own["commit"] and version_key(own["release"]) in given
+        if own["commit"] and (keeps_all or version_key(own["release"]) in given)
     )
     return OutputFolder(folder, summary.get("command", "mine"), project, choices, commits)

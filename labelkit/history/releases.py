@@ -1,14 +1,20 @@
-"""Releases: found among the tags, or named by the user or a data set."""
+"""Releases: found among the tags, taken at intervals, or named by the user or a data set."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from fnmatch import fnmatchcase
+from functools import cached_property
 
-from labelkit.history.commits import read_commits
+from labelkit.history.commits import Commit, read_commits
+from labelkit.history.main_line import MainLine
 from labelkit.history.repository import Repository
-from labelkit.history.tag_names import TagNames, best
+from labelkit.history.tag_names import OTHER_SERIES, TagNames, best, series_of
 from labelkit.runtime.errors import InputError, some_of
-from labelkit.runtime.versions import version_key
+from labelkit.runtime.lengths import parse_length
+from labelkit.runtime.versions import DAY, version_key
 
 ModuleCount = Callable[[str, Mapping[str, str]], int]
 """How many of a release's modules these files hold."""
@@ -21,6 +27,8 @@ class Release:
     """The tag, or what `--release` gave."""
     commit: str
     date: int
+    at_candidate: bool = False
+    """Whether its last candidate stands in for a version that has no tag."""
 
 
 def previous_release(release: Release, releases: Iterable[Release]) -> Release | None:
@@ -30,15 +38,66 @@ def previous_release(release: Release, releases: Iterable[Release]) -> Release |
     return max(earlier, key=lambda other: version_key(other.name), default=None)
 
 
+def at_candidates(releases: Iterable[Release]) -> dict[str, str]:
+    return {release.name: release.revision for release in releases if release.at_candidate}
+
+
+def release_notes(releases: Iterable[Release], skipped_tags: Mapping[str, str]) -> Iterator[str]:
+    """What a user should know of how the releases were chosen."""
+    if stand_ins := at_candidates(releases):
+        yield (
+            "These versions have no tag of their own, and are taken at their last candidate: "
+            f"{some_of(f'{name} at {tag}' for name, tag in stand_ins.items())}. If one was never released, "
+            "leave it out with --releases."
+        )
+    if series := Counter(series_of(tag) for tag, why in skipped_tags.items() if why == OTHER_SERIES):
+        largest = series.most_common()
+        yield (
+            f"Tags of other series were left out, {series.total():,} in all: "
+            f"{some_of((f'{glob} ({count:,})' for glob, count in largest), 3)}. To take one as the releases, "
+            f"give `--tags '{largest[0][0]}'`, and its folder with --include."
+        )
+
+
+def refuse_shared_commits(releases: Sequence[Release], pinned: Iterable[str]) -> None:
+    """In an audit, all the code of two such releases would be the same, and any two labels could clash."""
+    keys = set(map(version_key, pinned))
+    for release in releases:
+        for other in releases if version_key(release.name) in keys else ():
+            if other is not release and (other.commit or other.revision) == (
+                release.commit or release.revision
+            ):
+                raise InputError(
+                    f"--release {release.name}={release.revision} names the same code as release "
+                    f"{other.name}, so every label that differs between them would count as inconsistent. "
+                    "Give each its own revision, or leave one out with --releases."
+                )
+
+
 class ReleaseFinder:
     def __init__(
-        self, repository: Repository, revisions: Mapping[str, str], code_suffixes: Iterable[str]
+        self,
+        repository: Repository,
+        revisions: Mapping[str, str],
+        code_suffixes: Iterable[str],
+        *,
+        tags: str | None = None,
+        every: str | None = None,
     ) -> None:
-        """`revisions` holds the user's `--release NAME=REV`, which win over tags."""
-        self._repository = repository
+        """`revisions` holds the user's `--release NAME=REV`, which win over tags and over `every`."""
+        self._repository, self._glob, self._every = repository, tags, every
         self._suffixes = tuple(code_suffixes)
-        self._commits = repository.tags
-        self._tags = TagNames(list(self._commits), repository.name)
+        self._commits = {} if every else repository.tags
+        names = [tag for tag in self._commits if tags is None or fnmatchcase(tag, tags)]
+        if tags is not None and not names:
+            series = Counter(map(series_of, self._commits)).most_common()
+            raise InputError(
+                f"--tags `{tags}` matches no tag of {repository.name}. "
+                f"Its series are {some_of(glob for glob, _ in series) or 'none: try `--every 6m`'}."
+            )
+        self._unmatched = dict.fromkeys(self._commits.keys() - names, "it does not match --tags")
+        # The user's pattern says which series is meant, where otherwise the project's name does.
+        self._tags = TagNames(names, "" if tags else repository.name, previews=bool(tags))
         self._given = {version_key(name): (name, revision) for name, revision in revisions.items()}
         resolved = repository.resolve(list(revisions.values()))
         for (name, revision), commit in zip(revisions.items(), resolved, strict=True):
@@ -53,15 +112,22 @@ class ReleaseFinder:
         )
         dates = {commit.id: commit.committed for commit in tagged}
         self._dates = {revision: dates[commit] for revision, commit in self._commits.items()}
+        self._candidates = {
+            version_key(number): Release(number, tag, self._commits[tag], self._dates[tag], at_candidate=True)
+            for tag in self._tags.last_candidates(self._dates)
+            for number in [self._tags.versions[tag].number]
+        }
 
     def discover(self) -> tuple[list[Release], dict[str, str]]:
         """The project's releases in version order, and the reason for each tag that is not one."""
-        skipped = self._tags.why_not_releases(self._dates)
+        skipped = self._tags.why_not_releases(self._dates) | self._unmatched
         by_version = defaultdict(list)
         for tag in self._tags.names:
             if tag not in skipped:
                 by_version[version_key(tag)].append(tag)
         releases = [self._release(name, revision) for name, revision in self._given.values()]
+        untagged = self._at_intervals(self._every) if self._every else self._candidates.values()
+        releases += [release for release in untagged if version_key(release.name) not in self._given]
         for key, tags in by_version.items():
             chosen = None if key in self._given else self._one_of(self._tags.most_usual(tags))
             if chosen:
@@ -78,25 +144,48 @@ class ReleaseFinder:
 
     def find(self, names: Sequence[str], count_modules: ModuleCount | None = None) -> list[Release]:
         """The releases of these names, in version order."""
-        tags = {name: self._tags.fitting(name) for name in names if version_key(name) not in self._given}
-        if untagged := [name for name, fitting in tags.items() if not fitting]:
-            raise self._no_tag(untagged)
-        releases = []
-        for name in names:
-            if name in tags:
-                releases.append(self._release(name, self._choose(name, tags[name], count_modules)))
-            else:
-                releases.append(self._release(name, self._given[version_key(name)][1]))
+        found = {name: self._find(name, count_modules) for name in names}
+        releases = [release for release in found.values() if release]
+        if untagged := [name for name, release in found.items() if not release]:
+            raise self._no_tag(untagged, releases)
         return _in_order(releases)
 
     def none_found(self) -> InputError:
-        name = self._repository.name
-        tags = self._tags.names
-        cause = f"No tag of {name} names a release ({some_of(tags, 5)})." if tags else f"{name} has no tags."
+        name, tags = self._repository.name, self._tags.names
+        if self._every:
+            line = self._main_line
+            return InputError(
+                f"The history of {name} runs from {line.first_day} to {line.last_day}. With --every "
+                f"{self._every}, give a shorter length than that, and as --releases only days within it."
+            )
+        which = f"that matches --tags `{self._glob}`" if self._glob else f"of {name}"
+        cause = f"No tag {which} names a release ({some_of(tags, 5)})." if tags else f"{name} has no tags."
         return InputError(
-            f"{cause} Fetch the tags with `git fetch --tags`, or name the releases yourself, "
-            "as in `--release 1.0=COMMIT --release 1.1=HEAD`."
+            f"{cause} Take the main line's state twice a year with `--every 6m`, fetch the tags with "
+            "`git fetch --tags`, or name the releases, as in `--release 1.0=COMMIT --release 1.1=HEAD`."
         )
+
+    @cached_property
+    def _main_line(self) -> MainLine:
+        return MainLine(self._repository)
+
+    def _at_intervals(self, every: str) -> list[Release]:
+        states = self._main_line.every(parse_length("--every", every))
+        return [_state(day.isoformat(), commit) for day, commit in states.items()]
+
+    def _find(self, name: str, count_modules: ModuleCount | None) -> Release | None:
+        key = version_key(name)
+        if key in self._given:
+            return self._release(name, self._given[key][1])
+        if key in self._candidates:
+            return replace(self._candidates[key], name=name)
+        if tags := self._tags.fitting(name):
+            return self._release(name, self._choose(name, tags, count_modules))
+        with suppress(ValueError):
+            day = date.fromisoformat(name) if DAY.fullmatch(name) else None
+            if day and day <= self._main_line.last_day and (commit := self._main_line.on(day)):
+                return _state(name, commit)
+        return None
 
     def _choose(self, name: str, tags: list[str], count_modules: ModuleCount | None) -> str:
         if count_modules:
@@ -120,19 +209,28 @@ class ReleaseFinder:
         ]
         return tags[0] if all(other == code[0] for other in code) else None
 
-    def _no_tag(self, names: list[str]) -> InputError:
+    def _no_tag(self, names: list[str], found: list[Release]) -> InputError:
         if not self._tags.names:
             return self.none_found()
-        nearest = {name: self._tags.nearest(name) for name in names}
-        flags = " ".join(f"--release {name}={tags[0]}" for name, tags in nearest.items())
+        taken = {release.commit for release in found}
+        hints = {}
+        for name in names:
+            free = (tag for tag in self._tags.nearest(name) if self._commits[tag] not in taken)
+            hints[name] = next(free, "COMMIT")
+            taken.add(self._commits.get(hints[name], ""))
+        flags = " ".join(f"--release {name}={tag}" for name, tag in hints.items())
         return InputError(
             f"{self._repository.name} has no tag for release {some_of(names)}. The nearest to {names[0]} "
-            f"are {some_of(nearest[names[0]])}. Name the right tag or commit with `--release NAME=REV`, as "
-            f"in `{flags}`."
+            f"are {some_of(self._tags.nearest(names[0]))}. Name the right tag or commit with "
+            f"`--release NAME=REV`, as in `{flags}`."
         )
 
     def _release(self, name: str, revision: str) -> Release:
         return Release(name, revision, self._commits[revision], self._dates[revision])
+
+
+def _state(name: str, commit: Commit) -> Release:
+    return Release(name, commit.id[:12], commit.id, commit.committed)
 
 
 def _in_order(releases: list[Release]) -> list[Release]:

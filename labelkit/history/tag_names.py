@@ -11,6 +11,10 @@ from labelkit.runtime.versions import Version, parse_version, version_key
 _WHOLE_PROJECT_WORDS = {"", "apache", "parent", "root", "project", "all", "src", "source", "sources"}
 _MARKER_WORDS = {"rc", "pre", "post", "before", "after", "alpha", "beta", "nightly", "snapshot", "vote"}
 _A_SERIES = 3
+_CANDIDATE = re.compile(r"(?:rc|cr|candidate|vote)(?:-\d+)?(?:-vote(?:-\d+)?)?")
+_WEEK = 7 * 86_400
+
+OTHER_SERIES = "a sub-project's"
 
 _Prefix = tuple[str, ...]
 
@@ -18,10 +22,13 @@ _Prefix = tuple[str, ...]
 class TagNames:
     """The names of tags, or of the entries of a folder of releases."""
 
-    def __init__(self, names: list[str], project: str) -> None:
+    def __init__(self, names: list[str], project: str, *, previews: bool = False) -> None:
+        """With `previews`, any name with a version counts, unless some of them are final."""
         self.names = sorted(names)
         self.versions = {name: version for name in self.names if (version := parse_version(name))}
         self._finals = {name: version for name, version in self.versions.items() if _is_final(version)}
+        if previews and not any(map(_is_final_or_candidate, self.versions.values())):
+            self._finals = self.versions
         self._project = tuple(re.findall(r"[a-z]+|\d+", project.lower()))
         self._numbered = _without_stray_numbers(self._finals)
         self._prefixes = Counter(map(_prefix, self._numbered.values()))
@@ -29,8 +36,9 @@ class TagNames:
         self._lengths = Counter(version.number.count(".") for version in self._finals.values())
         # A series of builds or of a part's releases can outnumber the project's own.
         self._usual = max(
-            (prefix for prefix in self._prefixes if not self._extends_another(prefix)),
+            self._prefixes,
             key=lambda prefix: (
+                not self._extends_another(prefix),
                 self._is_own(prefix) and self._prefixes[prefix] >= _A_SERIES,
                 self._prefixes[prefix],
             ),
@@ -92,8 +100,36 @@ class TagNames:
                     or not _continues(usual, version.key[0], dates[name])
                 )
             ):
-                reasons[name] = "a sub-project's"
+                reasons[name] = OTHER_SERIES
         return reasons
+
+    def last_candidates(self, dates: Mapping[str, int]) -> list[str]:
+        """The last candidate of each version that has no tag of its own, if the project went on from it."""
+        skipped = self.why_not_releases(dates)
+        finals = {name: version for name, version in self._numbered.items() if name not in skipped}
+        series = {self._usual, *map(_prefix, finals.values())}
+        candidates = {
+            name: version
+            for name, version in self.versions.items()
+            if _CANDIDATE.fullmatch(version.qualifier)
+            and "." in version.number
+            and (not finals or _prefix(version) in series or self._is_own(_prefix(version)))
+        }
+        released = {version.key[0] for version in finals.values()}
+        in_order = sorted(candidates, key=lambda name: (candidates[name].key, dates[name]))
+        last = {candidates[name].key[0]: name for name in in_order}
+
+        def passed(numbers: tuple[int, ...], date: int) -> bool:
+            later = [(v.key[0], dates[name] - date) for name, v in finals.items() if v.key[0] > numbers]
+            # A failed vote often uses its number up, and the next patch follows within days.
+            if any(_line(other) == _line(numbers) and wait < _WEEK for other, wait in later):
+                return False
+            # Votes on several branches run side by side, so another candidate must be clearly later.
+            return any(wait >= 0 for _, wait in later) or any(
+                other > numbers and dates[name] - date > 4 * _WEEK for other, name in last.items()
+            )
+
+        return [name for own, name in last.items() if own not in released and passed(own, dates[name])]
 
     def _is_own(self, prefix: _Prefix) -> bool:
         return set(prefix) <= set(self._project)
@@ -115,12 +151,16 @@ def best(names: list[str], score: Callable[[str], tuple | int]) -> list[str]:
 
 def _continues(usual: list[tuple[tuple[int, ...], int]], numbers: tuple[int, ...], date: int) -> bool:
     """Where a prefix merely changed, the numbers go on in step with time; a sub-project has its own."""
-    earlier = [((*other, 0)[:2], when) for other, when in usual if other < numbers]
+    earlier = [(_line(other), when) for other, when in usual if other < numbers]
     later = [when for other, when in usual if other > numbers]
     line = earlier[-1][0] if earlier else None
     if earlier and min(when for other, when in earlier if other == line) > date:
         return False
-    return line == (*numbers, 0)[:2] or not later or date <= later[0]
+    return line == _line(numbers) or not later or date <= later[0]
+
+
+def _line(numbers: tuple[int, ...]) -> tuple[int, ...]:
+    return (*numbers, 0)[:2]
 
 
 def _without_stray_numbers(finals: dict[str, Version]) -> dict[str, Version]:
@@ -137,6 +177,18 @@ def _prefix(version: Version) -> _Prefix:
 
 def _is_final(version: Version) -> bool:
     return not version.qualifier and _MARKER_WORDS.isdisjoint(_prefix(version))
+
+
+def _is_final_or_candidate(version: Version) -> bool:
+    return _is_final(version) or bool(_CANDIDATE.fullmatch(version.qualifier))
+
+
+def series_of(tag: str) -> str:
+    """A pattern for the tags that differ from this one only in their version."""
+    version = parse_version(tag)
+    number = version and re.search(version.number.replace(".", "[._-]"), tag)
+    start = tag[: number.start()] if number else tag
+    return start + ("*" if start.endswith(("/v", "@")) else "[0-9]*")
 
 
 def _spelling(name: str) -> str:

@@ -4,7 +4,7 @@ import marshal
 import sys
 from collections import Counter
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from labelkit.history.aliases import Aliases
 from labelkit.mining.alignment import fingerprints
@@ -13,7 +13,10 @@ from labelkit.mining.moves import same_code_moves
 from labelkit.mining.study import FixedFile, Study, by_module
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.progress import track
-from labelkit.source import is_generated, language_of, parse, parsed_cleanly, path_kind
+from labelkit.source import is_generated, language_of, parse, parsed_cleanly
+from labelkit.source.attributes import Attributes
+from labelkit.source.kinds import Kind
+from labelkit.source.selection import FileFilter, Selection, Snapshot, Verdict, by_folder
 
 
 class Source(NamedTuple):
@@ -25,31 +28,38 @@ class Source(NamedTuple):
 
 
 class Modules:
-    def __init__(self, study: Study, *, include_tests: bool, measure: bool) -> None:
+    def __init__(self, study: Study, wishes: FileFilter, *, measure: bool) -> None:
         self._study = study
-        self.kinds: Counter[str] = Counter(product=0, test=0, vendored=0, generated=0, unreadable=0)
-        """Source files by kind, counted once per release."""
-        wanted = {"product", "test"} if include_tests else {"product"}
-        kind_of = cache(lambda path: path_kind(path) if language_of(path) else None)
-        self.blobs: list[dict[str, str]] = []
+        trees, snapshots = _read_trees(study)
+        self.blobs = [trees[release.commit] for release in study.releases]
         """For each release, the blob of each source file, whether it gets a row or not."""
-        for release in track(study.releases, "Listing releases"):
-            files = study.repository.files(release.commit).items()
-            self.blobs.append({sys.intern(path): sys.intern(blob) for path, blob in files if kind_of(path)})
-        jobs = sorted({job for files in self.blobs for job in files.items() if kind_of(job[0]) in wanted})
-        analysis = measure_source if measure else read_source
-        analysed = study.blobs.analyse(analysis, jobs, "Reading source")
+        selection = Selection(snapshots, wishes)
+        verdicts = selection.verdicts
+        jobs = sorted({job for files in self.blobs for job in files.items() if verdicts[job[0]].wanted})
+        analysed = study.blobs.analyse(measure_source if measure else read_source, jobs, "Reading source")
+        if asked_for := [
+            job for job, own in analysed.items() if not own and verdicts[job[0]].even_if_generated
+        ]:
+            analysed |= study.blobs.analyse(measure_any_source, asked_for, "Reading generated source")
         sources = {job: Source(*facts) for job, facts in analysed.items() if facts}
         self.rows: list[dict[str, Source]] = [{} for _ in self.blobs]
         """For each release, its modules in the order of their paths."""
+        self.kinds = Counter(dict.fromkeys([*get_args(Kind), "excluded", "unreadable"], 0))
+        """Source files by kind, counted once per release."""
+        left_out = {}
         for rows, blobs in zip(self.rows, self.blobs, strict=True):
             for job in sorted(blobs.items()):
-                kind = str(kind_of(job[0]))
+                path, verdict = job[0], verdicts[job[0]]
                 if job in sources:
-                    rows[job[0]] = sources[job]
-                elif kind in wanted:
-                    kind = "generated" if job in analysed else "unreadable"
-                self.kinds[kind] += 1
+                    rows[path] = sources[job]
+                else:
+                    if verdict.wanted:
+                        verdict = Verdict("generated" if job in analysed else "unreadable", path, False)
+                    left_out[path] = verdict
+                self.kinds[verdict.kind] += 1
+        self.left_out = by_folder(left_out)
+        """The number of paths without a row, by kind and folder."""
+        self.notes = list(selection.notes(set().union(*self.blobs), set().union(*self.rows)))
         self._check(missing=sum(study.blobs.skipped.get(job) == MISSING for job in jobs), wanted=len(jobs))
 
     @cached_property
@@ -88,8 +98,10 @@ class Modules:
             )
         if not any(self.rows):
             found = ", ".join(f"{count} {kind}" for kind, count in self.kinds.items() if count)
-            advice = (
-                "Add --include-tests to get rows for tests." if self.kinds["test"] else "Check the releases."
+            advice = " ".join(self.notes) or (
+                "Add --include-tests to get rows for tests, or name a folder with --include."
+                if found
+                else "Check the releases."
             )
             raise InputError(
                 f"The releases of {name} hold no product code in a supported language (found: "
@@ -97,19 +109,45 @@ class Modules:
             )
 
 
-def read_source(path: str, content: bytes, measure: bool = False) -> tuple | None:
+def _read_trees(study: Study) -> tuple[dict[str, dict[str, str]], list[Snapshot]]:
+    """The source files of each release and of the latest known revision, whose attributes count most."""
+    repository = study.repository
+    head = repository.resolve(["HEAD"])[0] if study.until is None else None
+    latest = head or max(study.all_releases, key=lambda release: release.date).commit
+    newest_first = sorted(study.releases, key=lambda release: release.date)[::-1]
+    is_source = cache(language_of)
+
+    @cache
+    def attributes_in(files: tuple[tuple[str, str], ...]) -> Attributes:
+        contents = dict(repository.blobs(blob for _, blob in files)) if files else {}
+        return Attributes({path: contents[blob] or b"" for path, blob in files})
+
+    trees, snapshots = {}, []
+    commits = dict.fromkeys([latest, *(release.commit for release in newest_first)])
+    for commit in track(list(commits), "Listing releases"):
+        files = repository.files(commit).items()
+        trees[commit] = {sys.intern(path): sys.intern(blob) for path, blob in files if is_source(path)}
+        own = tuple(file for file in files if file[0].rpartition("/")[2] == ".gitattributes")
+        snapshots.append(Snapshot(trees[commit], attributes_in(own)))
+    return trees, snapshots
+
+
+def read_source(path: str, content: bytes) -> tuple | None:
     """A `Source` as a plain tuple, or None for generated code."""
-    if is_generated(content):
+    if is_generated(content, path):
         return None
     code = parse(path, content)
-    if not measure:
-        return code.hash, fingerprints(code.statements)
-    measures = code.measure()
-    return code.hash, fingerprints(code.statements), marshal.dumps(measures), parsed_cleanly(measures)
+    return code.hash, fingerprints(code.statements)
 
 
 def measure_source(path: str, content: bytes) -> tuple | None:
-    return read_source(path, content, measure=True)
+    return None if is_generated(content, path) else measure_any_source(path, content)
+
+
+def measure_any_source(path: str, content: bytes) -> tuple:
+    code = parse(path, content)
+    measures = code.measure()
+    return code.hash, fingerprints(code.statements), marshal.dumps(measures), parsed_cleanly(measures)
 
 
 def read_statements(path: str, content: bytes) -> bytes:

@@ -101,7 +101,7 @@ def _releases(repository: Repository, scope: Scope) -> tuple[list[Release], list
     try:
         return choose_releases(repository, replace(scope, until=None))
     except InputError:
-        if scope.names or scope.release:
+        if scope.names or scope.release or scope.tags is not None or scope.every:
             raise
         return [], [], dict.fromkeys(sorted(repository.tags), "it names no release")
 

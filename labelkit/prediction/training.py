@@ -13,6 +13,7 @@ from labelkit.mining.maturity import days_to_fix, is_young
 from labelkit.mining.modules import Modules
 from labelkit.prediction.as_of import Moment, RevisionStudy
 from labelkit.runtime.errors import InputError, some_of
+from labelkit.source.selection import FileFilter
 from labelkit.trackers import IssueSet
 
 _FEWEST_IN_A_CLASS = 5
@@ -65,13 +66,13 @@ class Material:
 
 
 def gather(
-    moment: Moment, issues: IssueSet | None, dataset: Dataset | None, *, include_tests: bool, jobs: int | None
+    moment: Moment, issues: IssueSet | None, dataset: Dataset | None, *, files: FileFilter, jobs: int | None
 ) -> Material:
     """Read the history once, for the files to rank and, unless there is a data set, for what to train on."""
     study = RevisionStudy(moment, issues, with_releases=dataset is None, jobs=jobs)
     # Another project's issues are refused before any source is read.
     _ = study.fixes
-    modules = Modules(study, include_tests=include_tests, measure=True)
+    modules = Modules(study, files, measure=True)
     earlier, target = _measure(study, modules)
     training = _from_dataset(dataset, target) if dataset else _from_history(moment, study, modules, earlier)
     return Material(study, modules, target, training)
@@ -82,7 +83,7 @@ def _measure(study: RevisionStudy, modules: Modules) -> tuple[list[np.ndarray], 
     if not modules.rows[-1]:
         raise InputError(
             f"{study.repository.name} holds no product code in a supported language at "
-            f"{study.releases[-1].name}. Give another --rev, or add --include-tests to rank tests."
+            f"{study.releases[-1].name}. Give another --rev or --include, or add --include-tests to rank tests."
         )
     *earlier, own = (
         np.array(rows, dtype=float).reshape(-1, len(FEATURES)) for rows in release_features(study, modules)

@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass
 
+DAY = re.compile(r"(?<!\d)(?:19|20)\d\d-[01]\d-[0-3]\d(?!-?\d)")
 # In order of preference, so that the digit in `log4j2-2.0` stays with the name.
 _NUMBERS = [
     re.compile(r"\d+(?:\.\d+)+"),
     re.compile(r"\d+(?:_\d+)+"),
+    DAY,
     re.compile(r"\d+(?:-\d+)+"),
     re.compile(r"(?:(?<![a-z\d])|(?<=^[vr])|(?<=[^a-z\d][vr]))\d+", re.IGNORECASE),
 ]
@@ -44,7 +46,8 @@ def parse_version(text: str) -> Version | None:
         return None
     number, rest = re.sub("[_-]", ".", found[0]), text[found.end() :].rstrip()
     qualifier = _telling_words(rest)
-    return Version(_telling_words(text[: found.start()]), number, qualifier, number + rest * bool(qualifier))
+    name = (found[0] if found.re is DAY else number) + rest * bool(qualifier)
+    return Version(_telling_words(text[: found.start()]), number, qualifier, name)
 
 
 def version_key(text: str) -> tuple:

@@ -1,36 +1,23 @@
 """The rules by which the time-window and affected-version approaches assign a fix to releases."""
 
-import re
 from datetime import UTC, datetime
-
-from dateutil.relativedelta import relativedelta
 
 from labelkit.history.releases import Release
 from labelkit.mining.links import Link
 from labelkit.mining.study import Study
-from labelkit.runtime.errors import InputError, check_choice
+from labelkit.runtime.errors import check_choice
+from labelkit.runtime.lengths import parse_length
 from labelkit.runtime.versions import parse_version, version_key
 
 LABELLERS = ("content", "szz", "time-window", "affected-version")
 _AFFECTED = ("earliest", "listed", "range")
-_WINDOW = re.compile(
-    r"([1-9]\d{0,2}|[1-9]\d{3}(?= *d)) *(?:(d)(?:ays?)?|(w)(?:eeks?)?|(m)(?:o|onths?)?|(y)(?:ears?)?)"
-)
 
 
 class Rules:
     def __init__(self, window: str = "6m", affected: str = "earliest") -> None:
         check_choice("--affected", affected, _AFFECTED)
         self.window, self.affected = window.strip().lower(), affected
-        self._length: relativedelta | None = None
-        if self.window != "next":
-            found = _WINDOW.fullmatch(self.window)
-            if not found:
-                raise InputError(
-                    f"--window is `{window}`. Give a length such as 90d, 8w, 6m or 1y, or `next`."
-                )
-            days, weeks, months, years = (int(found[1]) if unit else 0 for unit in found.groups()[1:])
-            self._length = relativedelta(years=years, months=months, weeks=weeks, days=days)
+        self._length = None if self.window == "next" else parse_length("--window", window, ", or `next`")
 
     def window_end(self, release: Release, study: Study) -> float:
         if self._length:
