@@ -25,7 +25,9 @@ class TagNames:
     def __init__(self, names: list[str], project: str, *, previews: bool = False) -> None:
         """With `previews`, any name with a version counts, unless some of them are final."""
         self.names = sorted(names)
-        self.versions = {name: version for name in self.names if (version := parse_version(name))}
+        # In a workspace of npm packages, all have the project's name as their scope.
+        bare = {name: name.removeprefix(f"@{project}/") for name in self.names}
+        self.versions = {name: version for name in self.names if (version := parse_version(bare[name]))}
         self._finals = {name: version for name, version in self.versions.items() if _is_final(version)}
         if previews and not any(map(_is_final_or_candidate, self.versions.values())):
             self._finals = self.versions

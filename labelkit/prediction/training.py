@@ -83,7 +83,7 @@ def _measure(study: RevisionStudy, modules: Modules) -> tuple[list[np.ndarray], 
     if not modules.rows[-1]:
         raise InputError(
             f"{study.repository.name} holds no product code in a supported language at "
-            f"{study.releases[-1].name}. Give another --rev or --include, or add --include-tests to rank tests."
+            f"{study.releases[-1].name}. Give another --rev or --include, or add --include-tests."
         )
     *earlier, own = (
         np.array(rows, dtype=float).reshape(-1, len(FEATURES)) for rows in release_features(study, modules)

@@ -49,42 +49,58 @@ _OUTSIDE_PACKAGES = _by_kind(
     r"|tutorials?|quickstarts?|playground",
     documentation=r"docs?|documentation|docs[-_]src|javadoc|website",
     benchmark=r"(?:.+[-_.])?(?:bench(?:es|marks?)?|jmh)|perf",
-    contrib=r"contrib|proposals?|attic",
 )
 # Folder names that hold only above every source root.
 _ABOVE_SOURCES = _by_kind(
     build=r"\..+|scripts?|buildsrc|build[-_](?:support|logic|tools|aux|scripts)|xtask(?:-.+)?|cmake|releng",
+    contrib=r"contrib|proposals?|attic",
     generated=r"dist",
 )
 _AT_THE_TOP = _by_kind(
     build=r"build|ci|etc|support|dev|devtools|hack|packaging|debian|docker|release|gradle",
+    example=r"sandbox",
     documentation=r"site",
     vendored=r"dependencies|ext(?:ernal)?[-_]libs?",
 )
 # Each folder of a Go module is a package that others can import.
-_GO_PACKAGES = {"doc", "build", "support", "dev", "docker", "release", "site", "perf", "dist", "external"}
+_GO_PACKAGES = {
+    "doc",
+    "build",
+    "support",
+    "dev",
+    "docker",
+    "release",
+    "site",
+    "perf",
+    "dist",
+    "external",
+    "sandbox",
+}
 
 _TEST_SOURCE_SET = re.compile(r"tests?[-_A-Z].*|.*[a-z]Tests?|.*[-_]tests?")
-_DOTNET_TEST_PROJECT = re.compile(r".+\.(?:\w*Tests?|Specs)(?:\..+)?")
-_GO_TEST_HELPERS = re.compile(r"test\w+|\w{3,}(?<!con)test")
+_DOTNET_TEST_PROJECT = re.compile(r".+(?:Tests|\.\w*Test|\.Specs)(?:[. ].+)?")
+_NUGET_PACKAGE = re.compile(r".+\.\d+\.\d+")
+_GO_TEST_HELPERS = re.compile(r"test\w+|\w+(?<!con)(?<!la)(?<!at)test")
 
 _NAMES = _by_kind(
     generated=r".*(?:[.-]min\.js|\.bundle\.js|\.pb(?:\.gw)?\.(?:go|cc|h)|_pb2(?:_grpc)?\.pyi?|_pb\.(?:js|rb)"
     r"|\.(?:designer|g|feature)\.cs|\.generated\.\w+|_generated\.(?:go|h))|zz_generated.*\.go",
     test=r".*_test\.(?:go|py|rb)|test_.*\.py|conftest\.py|tests\.(?:py|rs)|.*_spec\.rb|tests?\.[cm]?js"
-    r"|.*[-_](?:unit)?tests?\.(?:c|cc|cpp)|.*\.(?:test|spec|test-d|e2e|cy)\.[cm]?[jt]sx?",
+    r"|.*[-_](?:unit)?tests?\.(?:c|cc|cpp)|.*\.(?:tests?|spec|test-d|e2e|cy)\.[cm]?[jt]sx?"
+    r"|test[-_]?utils?\.\w+",
     example=r".*\.stories\.[jt]sx?",
     benchmark=r".*\.bench\.[cm]?[jt]s",
-    build=r".*\.gradle\.kts|assembly(?:version)?info\.cs|extconf\.rb",
+    build=r".*\.gradle\.kts|\w*assemblyinfo\.cs|extconf\.rb",
     vendored=r"catch(?:_amalgamated)?\.[ch]pp|doctest\.h|cpplint\.py|(?:ez|distribute)_setup\.py|versioneer\.py",
 )
 _NAMES_OUTSIDE_PACKAGES = _by_kind(
     build=r"\..+|(?:setup|noxfile|fabfile|pavement|conanfile|hatch_build)\.py|build\.rs|magefile\.go|rector\.php"
     r"|(?:.+\.conf(?:ig)?(?:\.\w+)?|gulpfile(?:\.\w+)?|gruntfile|jakefile|dangerfile)\.[cm]?[jt]s",
+    test=r"tests?\.(?:py|rb|php|ts|c|cc|cpp)",
     example=r"(?:example|demo)s?\.\w+",
     benchmark=r"bench(?:marks?)?\.\w+",
 )
-_NAMES_AT_THE_TOP = _by_kind(build=r"tasks\.py|tools\.go|(?:build|release)\.(?:py|[cm]?js)")
+_NAMES_AT_THE_TOP = _by_kind(build=r"(?:tasks|invokefile)\.py|tools\.go|(?:build|release)\.(?:py|[cm]?js)")
 _WEB_FOLDERS = {"static", "assets", "public", "webapp", "resources", "wwwroot", "www", "js", "javascripts"}
 _WEB_LIBRARY = re.compile(
     r"(?:jquery|bootstrap|angular|d3|modernizr|prototype|mootools|underscore|lodash|backbone|knockout|moment"
@@ -108,6 +124,7 @@ _GENERATED_NOTICE = re.compile(
     rb"|\bgenerated\b.{0,200}\s.{0,200}do not (?:edit|modify)|do not (?:edit|modify).{0,200}generated\b",
     re.MULTILINE,
 )
+_QUOTED = re.compile(rb'`[^`\n]*`|"[^"\n]*"')
 _MINIFIED_LINE_BYTES = 250
 _MINOR_LANGUAGE_SHARE = 0.05
 
@@ -116,7 +133,7 @@ class Layout:
     """What a project's source paths, taken together, say about each of them."""
 
     def __init__(self, paths: Collection[str] = ()) -> None:
-        self._packages = {_folder(path) for path in paths if path.endswith("/__init__.py")}
+        self._packages = {_folder(path) for path in paths if path.endswith(("/__init__.py", "/mod.rs"))}
         self._bundles = {folder for folder in self._packages if self._is_bundle(folder, paths)}
         self._homes: set[str] = set()
         self._minor_suffixes: tuple[str, ...] = ()
@@ -147,7 +164,7 @@ class Layout:
         ]
         if kind := self._name_kind(folders, name):
             found.append(Clue(kind, path))
-        # Someone else's tests are not the project's, and `--include-tests` should bring no examples.
+        # The tests and examples of someone else's code count as that code.
         yield from sorted(found, key=lambda clue: clue.kind not in ("vendored", "generated"))
 
     def _folder_kinds(self, folders: list[str], name: str) -> Iterator[tuple[int, Kind]]:
@@ -224,7 +241,8 @@ def is_generated(data: bytes, path: str = "") -> bool:
     if not any(word in start for word in (b"generated", b"automatically", b"bison")):
         return False
     header = _HEADER.match(start)
-    return bool(header and _GENERATED_NOTICE.search(header[0]))
+    # A notice in quotes is only being talked about.
+    return bool(header and _GENERATED_NOTICE.search(_QUOTED.sub(b"x", header[0])))
 
 
 def _kind(patterns: re.Pattern[str], name: str) -> Kind | None:
@@ -259,6 +277,8 @@ def _kind_in_language(roots: list[str], depth: int, name: str) -> Kind | None:
             return "build"
     if name.endswith(".cs") and _DOTNET_TEST_PROJECT.fullmatch(folder):
         return "test"
+    if parent == "packages" and _NUGET_PACKAGE.fullmatch(folder):
+        return "vendored"
     if name.endswith((".rb", *_JS)) and folder == "spec":
         return "test"
     if name.endswith(".rb") and folder == "features" and not depth:

@@ -1,3 +1,6 @@
+import json
+import shutil
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,7 +9,7 @@ import labelkit
 from labelkit.history import Repository
 from labelkit.history.releases import ReleaseFinder
 from labelkit.runtime.versions import parse_version, version_key
-from tests.support.cart import CART, FAULTY, data_set
+from tests.support.cart import CART, FAULTY, FIXED, bugs_of, data_set
 
 
 def finder(repo, *tags, **revisions):
@@ -83,7 +86,7 @@ def test_a_candidate_is_used_when_asked_for(repo):
 
 def test_a_release_without_a_tag_shows_the_flag_to_add(repo):
     with pytest.raises(labelkit.InputError, match=r"--release 1\.9=1\.9-rc2"):
-        finder(repo, "1.8", "1.9-rc1", "1.9-rc2", "1.10").find(["1.8", "1.9"])
+        finder(repo, "1.8", "1.9-rc1", "1.9-rc2").find(["1.8", "1.9"])
     assert finder(repo, **{"1.9": "1.9-rc2"}).find(["1.9"])[0].revision == "1.9-rc2"
 
 
@@ -106,3 +109,82 @@ def test_a_tag_wins_over_a_branch_of_its_name(repo):
     tagged = repo.commit("Start", {CART: FAULTY}, tag="stable")
     repo.git("branch", "stable", repo.commit("Later"))
     assert finder(repo, **{"1.0": "stable"}).find(["1.0"])[0].commit == tagged
+
+
+def test_a_version_with_only_candidates_is_released_at_the_last(repo, tmp_path):
+    finder(repo, "v1.8-rc1", "v1.8", "v1.9-rc2", "v1.9-rc10", "v1.10-beta1", "v1.11", "v1.12-rc1")
+    result = labelkit.mine(repo, jobs=1)
+    assert [own["revision"] for own in result.summary["releases"]] == ["v1.8", "v1.9-rc10", "v1.11"]
+    audit = labelkit.scan(repo, data_set(tmp_path, {"1.8": {CART: 0}, "1.9": {CART: 0}}))
+    for done in (result, audit):
+        assert done.summary["releases_at_candidates"] == {"1.9": "v1.9-rc10"}
+        assert any("1.9 at v1.9-rc10" in note for note in done.warnings)
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        ["v1.0", "v1.0.1-rc1", "v1.0.2"],
+        ["v1.0", "v1.0.2", "v1.0.3-rc1", "v1.1-rc1"],
+        ["v1.0", "plugin/v0.5-rc1", "v1.0.2"],
+    ],
+    ids=["failed vote", "open votes", "another series"],
+)
+def test_other_candidates_are_no_releases(repo, tags):
+    assert [release.name for release in finder(repo, *tags).discover()[0]] == ["1.0", "1.0.2"]
+
+
+def test_a_series_that_is_left_out_is_named_and_can_be_picked(repo, tmp_path):
+    finder(repo, "v1.0", "shop-sdk-1.0", "v1.1", "shop-sdk-1.1", "shop-sdk-1.2")
+    assert any("--tags 'shop-sdk-[0-9]*'" in note for note in labelkit.mine(repo, jobs=1).warnings)
+    mined = labelkit.mine(repo, tags="shop-sdk-[0-9]*", output=tmp_path / "out", jobs=1).summary["releases"]
+    assert [own["revision"] for own in mined] == ["shop-sdk-1.0", "shop-sdk-1.1", "shop-sdk-1.2"]
+    scanned = labelkit.scan(repo, tmp_path / "out").summary["releases"]
+    assert [own["commit"] for own in scanned] == [own["commit"] for own in mined]
+    with pytest.raises(labelkit.InputError, match=r"matches no tag.*shop-sdk-"):
+        labelkit.predict(repo, tags="sdk/*")
+
+
+def test_the_largest_series_of_a_workspace_is_the_default(repo):
+    tags = ["helper@0.1.0", "@shop/cli@1.0.0", "@shop/git@0.1.0", "@shop/cli@1.1.0", "@shop/cli@1.2.0"]
+    found = [release.revision for release in finder(repo, *tags).discover()[0]]
+    assert found == ["@shop/cli@1.0.0", "@shop/cli@1.1.0", "@shop/cli@1.2.0"]
+
+
+def test_without_tags_the_main_line_is_taken_at_intervals(repo, tmp_path):
+    repo.commit("Start", {CART: FAULTY}, date="2020-04-10")
+    first = repo.commit("Work", date="2020-10-10T23:00")
+    repo.branch("side")
+    repo.commit("Fix the bounds", {CART: FIXED}, date="2021-01-01")
+    repo.checkout("main")
+    second = repo.merge("side", date="2021-05-01")
+    repo.commit("Work", date="2021-11-01")
+    with pytest.raises(labelkit.InputError, match="--every 6m"):
+        labelkit.mine(repo)
+    with pytest.raises(labelkit.InputError, match="runs from 2020-04-10 to 2021-11-01"):
+        labelkit.mine(repo, every="2y")
+    out = tmp_path / "out"
+    mined = labelkit.mine(repo, every="6m", project="shop4j2", output=out, jobs=1)
+    assert bugs_of(mined) == {"2020-10-10": 1, "2021-10-10": 0}
+    copies = shutil.copytree(out / "data", tmp_path / "copies")
+    for result in (mined, labelkit.scan(repo, out), labelkit.scan(repo, copies)):
+        commits = {own["release"]: own["commit"] for own in result.summary["releases"]}
+        assert commits == {"2020-10-10": first, "2021-10-10": second}
+    assert "2021-10-10" in json.dumps(labelkit.explain(out, CART).summary)
+    assert labelkit.predict(repo, every="6m").summary["revision"]["previous_release"] == "2021-10-10"
+
+
+@pytest.mark.parametrize("options", [{"every": "often"}, {"every": "0d"}, {"every": "6m", "tags": "v*"}])
+def test_a_bad_interval_is_refused(repo, options):
+    with pytest.raises(labelkit.InputError, match="--every"):
+        labelkit.mine(repo, **options)
+
+
+def test_two_releases_on_one_commit_are_neither_hinted_at_nor_audited(repo, tmp_path):
+    finder(repo, "v1.0", "v1.1")
+    data = data_set(tmp_path, {"1.0": {CART: 0}, "1.2": {CART: 1}, "1.3": {CART: 0}})
+    with pytest.raises(labelkit.InputError, match=r"--release 1\.2=v1\.1 --release 1\.3=COMMIT"):
+        labelkit.scan(repo, data)
+    for dataset in (data, None):
+        with pytest.raises(labelkit.InputError, match=r"same code as release 1\."):
+            labelkit.scan(repo, dataset, release={"1.2": "v1.1", "1.3": "main"})

@@ -87,12 +87,11 @@ def test_which_files_get_rows(repo):
     repo.commit("Start", files, tag="v1.0")
     result = labelkit.mine(repo, jobs=1)
     assert result.data["module"].tolist() == [CART, broken]
-    assert result.summary["counts"]["files"] == {
+    assert {kind: count for kind, count in result.summary["counts"]["files"].items() if count} == {
         "product": 2,
         "test": 1,
         "vendored": 1,
         "generated": 1,
-        "unreadable": 0,
     }
     assert result.summary["parse_errors"] == [broken]
     assert rows(repo, include_tests=True).loc["1.0"].index.tolist() == [CART, broken, test]
