@@ -50,7 +50,7 @@ def code_in_repository(
     releases = [by_name[own.name] for own in dataset.releases]
     trees = [repository.files(release.commit) for release in releases]
     if repository.location.shallow:
-        return ReleasedCode(releases, trees, Analyser(repository.blobs.read, Cache(repository.name), jobs))
+        return ReleasedCode(releases, trees, Analyser(repository.blobs.read, repository.cache, jobs))
     issues = issues_of(repository, tracker)
     # The last part of a class name looks like a suffix too.
     suffixes = sorted(_suffixes(dataset) & {_suffix(path) for tree in trees for path in tree}) or [".java"]

@@ -37,7 +37,7 @@ class Order:
     @property
     def inputs(self) -> str:
         """A digest of the local inputs, whose change makes an earlier result out of date."""
-        refs = self.source.refs if isinstance(self.source, Location) else None
+        refs = self.source.refs | self.source.replacements if isinstance(self.source, Location) else None
         return digest([refs, [hashlib.sha256(content).hexdigest() for _, content in self.issues]])
 
     def for_another_machine(self, *, send_objects: bool) -> "Order":

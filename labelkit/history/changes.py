@@ -1,7 +1,6 @@
 """The one reader of diffs: which files a commit changed, and how they moved."""
 
 import re
-from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
@@ -134,22 +133,3 @@ def file_name(path: str) -> str:
 def renamed_files(listing: str) -> list[tuple[str, str]]:
     """The old and new name, without folders, of each file that a listing shows as moved."""
     return [(file_name(old), file_name(new)) for old, new in _MOVE.findall(listing)]
-
-
-def with_rewritten_moves(changes: list[FileChange]) -> list[FileChange]:
-    """Add the moves with too large an edit for git: the one deleted and the one added file of a name."""
-    if len(changes) < 2:
-        return changes
-    deleted: dict[str, list[FileChange]] = defaultdict(list)
-    added: dict[str, list[FileChange]] = defaultdict(list)
-    for change in changes:
-        if not (change.old_path and change.new_path):
-            (deleted if change.old_path else added)[file_name(change.path)].append(change)
-    moves = [(old[0], added[name][0]) for name, old in deleted.items() if len(old) == 1 == len(added[name])]
-    if not moves:
-        return changes
-    by_path = {change.path: change for change in changes}
-    for old, new in moves:
-        del by_path[old.path]
-        by_path[new.path] = new._replace(old_path=old.path, old_blob=old.old_blob, deleted=old.deleted)
-    return list(by_path.values())

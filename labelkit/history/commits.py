@@ -13,7 +13,7 @@ class Commit(NamedTuple):
     id: str
     parents: tuple[str, ...]
     author: str
-    """The author's e-mail address in lower case, or the name where there is none."""
+    """The author's e-mail address in lower case, or else the name, as `.mailmap` gives them."""
     authored: int
     committed: int
     """Both times are in seconds since the epoch."""
@@ -31,7 +31,7 @@ def read_commits(git: Git, revisions: Iterable[str], *options: str) -> list[Comm
 
 
 def _stream_commits(git: Git, revisions: Iterable[str], *options: str) -> Iterator[list[Commit]]:
-    fields = "--format=%x00%P%x00%ae%x00%an%x00%at%x00%ct%x00%B%x00"
+    fields = "--format=%x00%P%x00%aE%x00%aN%x00%at%x00%ct%x00%B%x00"
     process = GitProcess(git, "rev-list", "--encoding=UTF-8", fields, *options, "--stdin")
     pending, separators = bytearray(), 0
     for chunk in process.stream(revisions):

@@ -1,7 +1,8 @@
 """Run git's plumbing on a repository's objects, cut off from everything else.
 
-git runs in a scratch repository that borrows the real one's objects. So no config, attribute, hook,
-graft or promisor remote of the user's or the repository's can change a result, run a program or write.
+git runs in a scratch repository that borrows the real one's objects. So no config, attribute, hook or
+promisor remote of the user's or the repository's can change a result, run a program or write. What is
+part of the history is carried over: grafts, replace refs and the committed `.mailmap`.
 """
 
 import os
@@ -160,10 +161,13 @@ class Git:
         )
         if location.shallow:
             shutil.copyfile(location.git_dir / "shallow", self._scratch / "shallow")
+        if location.grafts:
+            (self._scratch / "info").mkdir()
+            (self._scratch / "info/grafts").write_bytes(location.grafts)
         self._write_refs({})
 
     def _write_refs(self, extra: dict[str, str]) -> None:
-        refs = self._location.refs | extra
+        refs = self._location.refs | self._location.replacements | extra
         listing = "".join(f"{target} {name}\n" for name, target in refs.items() if name != "HEAD")
         draft = self._scratch / "packed-refs.draft"
         draft.write_bytes(encode(listing))

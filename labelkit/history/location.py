@@ -1,12 +1,16 @@
 """Find a repository, and read the little that is needed from outside its object store."""
 
 import os
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from labelkit.history.urls import is_url, project_name, without_credentials
 from labelkit.history.user_git import ask_git
 from labelkit.runtime.errors import InputError
+
+# The folders before and after these two facts may hold line breaks.
+_BETWEEN_FACTS = re.compile(r"\n(sha\d+)\n(true|false)\n")
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,11 @@ class Location:
     """HEAD, branches, remote branches and tags by full name, with annotated tags peeled."""
     origin_url: str | None
     name: str
+    folder: str = ""
+    """The folder inside the work tree that was meant, with a final slash; empty for all of it."""
+    replacements: dict[str, str] = field(default_factory=dict)
+    """The refs of `git replace`."""
+    grafts: bytes = b""
 
     def __fspath__(self) -> str:
         return str(self.git_dir)
@@ -38,7 +47,12 @@ def locate(source: str | os.PathLike[str]) -> Location:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}. Give the path or the URL of a git repository.")
     facts = ask_git(
-        folder, "rev-parse", "--git-common-dir", "--show-object-format", "--is-shallow-repository"
+        folder,
+        "rev-parse",
+        "--git-common-dir",
+        "--show-object-format",
+        "--is-shallow-repository",
+        "--show-prefix",
     )
     if facts.returncode:
         reason = " ".join(facts.stderr.removeprefix("fatal: ").split())
@@ -46,15 +60,34 @@ def locate(source: str | os.PathLike[str]) -> Location:
             f"{folder.absolute()} is not a git repository that can be read (git says: {reason}). "
             "Give the path or the URL of one."
         )
-    common_dir, object_format, shallow = facts.stdout.rstrip("\n").rsplit("\n", 2)
+    common_dir, object_format, shallow, inside = _BETWEEN_FACTS.split(facts.stdout.removesuffix("\n"), 1)
     git_dir = (folder / common_dir).resolve()
     origin = without_credentials(ask_git(folder, "config", "--local", "remote.origin.url").stdout.strip())
     name = project_name(origin if is_url(origin) else _named_folder(git_dir))
     refs = _read_refs(folder)
+    replacements = {name: refs.pop(name) for name in list(refs) if name.startswith("refs/replace/")}
+    if replacements and not _follows_replacements(folder):
+        replacements = {}
+    grafts = git_dir / "info/grafts"
     if not refs:
         shown = origin if is_url(source) else folder.absolute()
         raise InputError(f"The repository {shown} has no commits. Give one that has a history.")
-    return Location(git_dir, object_format, shallow == "true", refs, origin or None, name)
+    return Location(
+        git_dir,
+        object_format,
+        shallow == "true",
+        refs,
+        origin or None,
+        f"{name}-{project_name(inside)}" if inside else name,
+        inside,
+        replacements,
+        grafts.read_bytes() if grafts.is_file() else b"",
+    )
+
+
+def _follows_replacements(folder: Path) -> bool:
+    setting = ask_git(folder, "config", "--type=bool", "core.useReplaceRefs").stdout.strip()
+    return setting != "false" and "GIT_NO_REPLACE_OBJECTS" not in os.environ
 
 
 def _named_folder(git_dir: Path) -> str:
@@ -66,7 +99,7 @@ def _read_refs(folder: Path) -> dict[str, str]:
     # show-ref peels tags, but lists remote branches only along with a mirror's thousands of refs/pull.
     listings = [
         ask_git(folder, "show-ref", "--head", "--heads", "--tags", "--dereference"),
-        ask_git(folder, "for-each-ref", "--format=%(objectname) %(refname)", "refs/remotes"),
+        ask_git(folder, "for-each-ref", "--format=%(objectname) %(refname)", "refs/remotes", "refs/replace"),
     ]
     refs = {}
     for listing in listings:

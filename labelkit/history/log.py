@@ -16,13 +16,12 @@ from labelkit.history.changes import (
     listing_options,
     parse_listing,
     renamed_files,
-    with_rewritten_moves,
 )
 from labelkit.history.commits import Commit, CommitGraph
 from labelkit.history.git import decode
 from labelkit.history.releases import Release, previous_release
+from labelkit.history.renames import with_rewritten_moves
 from labelkit.history.repository import Repository
-from labelkit.runtime.cache import Cache
 from labelkit.runtime.parallel import worker_count
 from labelkit.runtime.progress import task
 
@@ -146,7 +145,6 @@ class History:
     ) -> None:
         self.repository, self.timeline = repository, timeline
         self._suffixes, self._count_lines = tuple(suffixes), count_lines
-        self._cache = Cache(repository.name)
         self._bits = {release: 1 << index for index, release in enumerate(timeline.all_releases)}
         self._merge_listings: dict[str, str] = {}
         # git does the work, so threads are enough. The caller's own core joins in when it has to wait.
@@ -207,7 +205,7 @@ class History:
             merges |= self._list(unlisted, line_counts=False)
         listings = {id: plain[id] if id in plain else merges[id] for id in commits}
         parsed = {id: parse_listing(listing, names) if listing else [] for id, listing in listings.items()}
-        return {id: with_rewritten_moves(changes) for id, changes in parsed.items()}
+        return {id: with_rewritten_moves(changes, self.repository.blobs) for id, changes in parsed.items()}
 
     def missing_behind(self, release: Release) -> list[tuple[str, str]]:
         """The path and id of each missing blob in a release's ancestry, whose lines could not be counted."""
@@ -262,6 +260,8 @@ class History:
 
         # Trees alone are compared about as fast as the cache is read.
         listed = (
-            self._cache.fill(" ".join(options), pairs, ask_git, is_whole) if line_counts else ask_git(pairs)
+            self.repository.cache.fill(" ".join(options), pairs, ask_git, is_whole)
+            if line_counts
+            else ask_git(pairs)
         )
         return {commit: listing for (commit, _), listing in listed}

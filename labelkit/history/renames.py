@@ -3,20 +3,62 @@
 Unlike `git diff`, blame looks at one new file at a time, so several may come from one old file.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from heapq import nsmallest
+from itertools import pairwise
 
 from labelkit.history.blobs import Blobs
-from labelkit.history.changes import Differ, FileAt, file_name
+from labelkit.history.changes import Differ, FileAt, FileChange, file_name
 from labelkit.history.commits import CommitGraph
 from labelkit.history.repository import Repository
 
 # git takes the only deleted file of the same name without looking further if it is this similar.
 _SAME_NAME_PERCENTAGE = 75
+# Unrelated files of one name share up to a tenth of their pairs of neighbouring words.
+_LEAST_SHARE = 0.2
+_LEAST_SHARED_PAIRS = 3
+_WORD = re.compile(rb"[A-Za-z_]\w*")
+# Licences and imports are alike in all of a project's files.
+_NOT_CODE = re.compile(
+    rb'/\*(?s:.*?)(?:\*/|\Z)|"""(?s:.*?)(?:"""|\Z)'
+    rb"|^[ \t]*+(?://|#(?!define|if)|(?:import|from|package|use|using) ).*",
+    re.MULTILINE,
+)
 
 NewFile = tuple[FileAt, str]
 """A file, and a parent of its commit that has nothing at its path."""
+
+
+def with_rewritten_moves(changes: list[FileChange], blobs: Blobs) -> list[FileChange]:
+    """Add the moves that git misses for a large edit: a deleted and an added file of one name and like code."""
+    if len(changes) < 2:
+        return changes
+    deleted: dict[str, list[FileChange]] = defaultdict(list)
+    added: dict[str, list[FileChange]] = defaultdict(list)
+    for change in changes:
+        if not (change.old_path and change.new_path):
+            (deleted if change.old_path else added)[file_name(change.path)].append(change)
+    moves = [(old[0], added[name][0]) for name, old in deleted.items() if len(old) == 1 == len(added[name])]
+    texts = blobs.contents(blob for old, new in moves for blob in (old.old_blob, new.new_blob) if blob)
+    moves = [
+        (old, new)
+        for old, new in moves
+        if _share_code(texts.get(old.old_blob or ""), texts.get(new.new_blob or ""))
+    ]
+    if not moves:
+        return changes
+    by_path = {change.path: change for change in changes}
+    for old, new in moves:
+        del by_path[old.path]
+        by_path[new.path] = new._replace(old_path=old.path, old_blob=old.old_blob, deleted=old.deleted)
+    return list(by_path.values())
+
+
+def _share_code(*texts: bytes | None) -> bool:
+    old, new = (set(pairwise(_WORD.findall(_NOT_CODE.sub(b"", text or b"")))) for text in texts)
+    return len(old & new) >= max(_LEAST_SHARED_PAIRS, _LEAST_SHARE * min(len(old), len(new)))
 
 
 class _Deleted:

@@ -1,6 +1,7 @@
 """A git repository, read and never written."""
 
 import os
+import zlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -8,6 +9,7 @@ from labelkit.history.blobs import Blobs
 from labelkit.history.commits import CommitGraph, read_commits
 from labelkit.history.git import Git, decode
 from labelkit.history.location import locate, project_name
+from labelkit.runtime.cache import Cache
 from labelkit.runtime.errors import InputError
 
 
@@ -19,6 +21,17 @@ class Repository:
         self.name = project_name(name) if name else self.location.name
         self.git = Git(self.location)
         self.blobs = Blobs(self.git)
+
+    @cached_property
+    def cache(self) -> Cache:
+        # Results are kept by object id, and a replacement gives an id another meaning.
+        rewritten = repr((self.location.grafts, self.location.replacements)).encode()
+        return Cache(f"{self.name}-{zlib.crc32(rewritten):08x}")
+
+    @cached_property
+    def mailmap(self) -> str | None:
+        """The blob that says who the authors are."""
+        return self.blobs_at([("HEAD", ".mailmap")])[0]
 
     @cached_property
     def _commit_of_ref(self) -> dict[str, str]:

@@ -25,7 +25,14 @@ def release_features(study: Study, modules: Modules) -> Iterator[list[tuple]]:
     for index, release in enumerate(track(study.releases, "Measuring releases")):
         rows, previous = modules.rows[index], study.previous(release)
         # Fixes depend on the tracker; all else follows from the two commits and what could be read.
-        key = ("features", release.commit, previous and previous.commit, list(rows), study.uncounted(index))
+        key = (
+            "features",
+            release.commit,
+            previous and previous.commit,
+            study.repository.mailmap,
+            list(rows),
+            study.uncounted(index),
+        )
         features = study.cache.get(key, partial(measure, index))
         yield [
             (*source, *process, earlier_fixes.count(index, (path, *old_names)))

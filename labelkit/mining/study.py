@@ -12,7 +12,6 @@ from labelkit.history import CommitGraph, FileChange, Repository
 from labelkit.history.log import FileHistory, History, Timeline
 from labelkit.history.releases import Release, previous_release
 from labelkit.mining.edits import Edit, describe_edit
-from labelkit.runtime.cache import Cache
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.source.analysis import MISSING, Analyser, Job
 from labelkit.szz.engine import Szz
@@ -35,7 +34,7 @@ class Study:
         """`other_releases` get no rows, but may be the previous or the next of one that does."""
         self.repository, self.releases, self.until, self.jobs = repository, releases, until, jobs
         self.all_releases = [*releases, *other_releases]
-        self.cache = Cache(repository.name)
+        self.cache = repository.cache
         self.blobs = Analyser(repository.blobs.read, self.cache, jobs)
         self.untraced: dict[str, str] = {}
         """The fixes whose lines could not be traced, with the reason."""

@@ -11,6 +11,7 @@ from labelkit.history import CommitGraph, Repository
 from labelkit.history.blame import LineRequest, Origin, Rule, trace_origins
 from labelkit.history.changes import Differ, listing_options
 from labelkit.history.git import GitError
+from labelkit.history.renames import with_rewritten_moves
 from labelkit.history.revisions import Lineage
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.processes import Failure
@@ -141,7 +142,8 @@ class Szz:
         for fix, changes in zip(
             fixes, differ.changes([fix.commit.with_first_parent for fix in fixes]), strict=True
         ):
-            yield fix, fixed_files(fix, changes)
+            files = fixed_files(fix, with_rewritten_moves(changes, self.repository.blobs))
+            yield fix, [file for file in files if file.path.startswith(self.repository.location.folder)]
 
     def _investigate(
         self, fixes: Sequence[Fix], variant: Variant, files: Files | None

@@ -15,7 +15,7 @@ from labelkit.history.patches import Patch
 from labelkit.history.revisions import Lineage, Revision
 from labelkit.szz.cases import Case, Trace
 from labelkit.szz.layout import CodeLines, code_hunks
-from labelkit.szz.shortcuts import plainly_changes_code, words
+from labelkit.szz.shortcuts import words
 
 
 @dataclass(slots=True)
@@ -214,7 +214,7 @@ class Ranker:
 
     def _changes_code(self, revision: Revision) -> bool:
         patch = self._patches({revision}).get(revision)
-        if not patch or plainly_changes_code(patch):
+        if not patch:
             return True
         source = self._lineage.sources(revision)[0]
         return bool(code_hunks(patch, self._code.of(source), self._code.of(revision)))

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache, partial
 
 from labelkit.history import FileAt
 from labelkit.history.blame import Move, Step
 from labelkit.history.revisions import Lineage, Revision
-from labelkit.source import language_of
 from labelkit.szz.layout import CodeLines, regions, same_code, span
-from labelkit.szz.shortcuts import maybe_relaid, reindented
+from labelkit.szz.shortcuts import maybe_relaid
 
 # How alike, in percent, a line must be to one that it replaced.
 _ALIKE_IN_A_MERGE = 60
@@ -26,13 +26,10 @@ class Rules:
         hopes = []
         explained: dict[Revision, set[int]] = defaultdict(set)
         for step in steps:
-            language = language_of(step.revision.path)
             for source, patch in step.patches:
-                lines = maybe_relaid(patch, step.lines.keys() - explained[step.revision])
-                shifted = reindented(patch, lines) if lines and not (language and language.indented) else {}
-                explained[step.revision].update(shifted)
-                yield from (Move(step, line, source, old_line) for line, old_line in shifted.items())
-                if lines := lines - shifted.keys():
+                if lines := maybe_relaid(
+                    patch, step.lines.keys(), cache(partial(self._text_lines, source.blob))
+                ):
                     hopes.append((step, source, patch, lines))
         for step, source, patch, lines in self._code.ahead_of(
             hopes, lambda hope: (hope[0].revision, hope[1])
@@ -57,6 +54,9 @@ class Rules:
         for step in steps:
             if len(self._lineage.graph[step.revision.commit].parents) > 1:
                 yield from self._most_alike(step, _ALIKE_IN_A_MERGE)
+
+    def _text_lines(self, blob: str) -> list[bytes]:
+        return self._lineage.blobs.contents([blob])[blob].split(b"\n")
 
     def _most_alike(self, step: Step, least: int) -> Iterator[Move]:
         from rapidfuzz import fuzz, process

@@ -143,17 +143,47 @@ def test_the_users_config_and_environment_change_nothing_and_run_nothing(
     assert not (program.parent / "ran").exists()
 
 
-def test_replace_refs_and_grafts_do_not_rewrite_history(shop, results):
-    shop.git("tag", "-f", "-a", "-m", "Annotated", "v1.1", "v1.1")
-    shop.git("tag", "-a", "-m", "Decoy", "decoy", "v2.0")
-    expected = results(shop)
-    (shop.path / ".git/info/grafts").write_text(shop.git("rev-parse", "v2.0") + "\n")
-    shop.git("replace", shop.git("rev-parse", "v1.1"), shop.git("rev-parse", "decoy"))
-    shop.git(
-        "replace", shop.git("rev-parse", "v1.0:src/Cart.java"), shop.git("rev-parse", "v2.0:src/Cart.java")
-    )
-    assert shop.git("rev-list", "--count", "v2.0") == "1"
-    assert results(shop) == expected
+@pytest.mark.parametrize("how", ["replace ref", "grafts file"])
+def test_grafted_history_is_followed_as_git_blame_follows_it(how, repo):
+    repo.commit("Start", {"add.py": "total = a + b\n"})
+    bug = repo.commit("Rework add", {"add.py": "total = a - b\n"})
+    repo.git("checkout", "-q", "--orphan", "fresh")
+    imported = repo.commit("Import", tag="v1.0")
+    fix = repo.commit("Fix the sum", {"add.py": "total = a + b\n"}, tag="v1.1")
+
+    def seen():
+        mined = labelkit.mine(repo)
+        blamed = labelkit.szz(repo, fix=fix, variant="b").fixes[0]["inducing_commit_hash"]
+        assert blamed == [repo.git("blame", "-p", "v1.0", "--", "add.py")[:40]]
+        return blamed, list(mined.bugs["introduced_by"]), mined.data["commits"][0]
+
+    assert seen() == ([imported], [imported], 1)
+    if how == "replace ref":
+        repo.git("replace", "--graft", imported, bug)
+    else:
+        (repo.path / ".git/info/grafts").write_text(f"{imported} {bug}\n")
+    assert seen() == ([bug], [bug], 2)
+    if how == "replace ref":
+        repo.git("config", "core.useReplaceRefs", "false")
+        assert seen() == ([imported], [imported], 1)
+
+
+def test_the_mailmap_joins_an_authors_addresses(repo):
+    repo.commit("Start", {"add.py": "total = a + b\n"}, author="old")
+    repo.commit("Rework", {"add.py": "total = a - b\n"}, author="new", tag="v1.0")
+    assert list(labelkit.mine(repo).data["authors"]) == [2]
+    repo.commit("Map the addresses", {".mailmap": "<new@example.org> <old@example.org>\n"})
+    assert list(labelkit.mine(repo).data["authors"]) == [1]
+
+
+@pytest.mark.parametrize(("kept_lines", "commits"), [(0, 1), (3, 2)])
+def test_files_of_one_name_are_a_move_only_if_they_share_code(kept_lines, commits, repo):
+    old = [f"def pad{n}(text):\n    return text.ljust(width{n})\n" for n in range(9)]
+    new = [f"class Retry{n}:\n    tries{n} = times * pause{n}\n" for n in range(9)]
+    repo.commit("Start", {"legacy/utils.py": "".join(old)}, tag="v1.0")
+    moved = {"legacy/utils.py": None, "net/utils.py": "".join(old[:kept_lines] + new[kept_lines:])}
+    repo.commit("Rework", moved, tag="v1.1")
+    assert list(labelkit.mine(repo).data["commits"]) == [1, commits]
 
 
 def test_every_form_of_a_whole_repository_gives_the_same_files(shop, results, tmp_path):
@@ -165,7 +195,6 @@ def test_every_form_of_a_whole_repository_gives_the_same_files(shop, results, tm
         clone(shop, 'an "odd"\nplace é'),
         tmp_path / "linked",
         tmp_path / "borrowing/shop",
-        shop.path / "src",
     ]
     for form in forms:
         assert results(form) == expected, form

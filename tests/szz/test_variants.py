@@ -1,9 +1,12 @@
+from difflib import diff_bytes, unified_diff
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labelkit.history.patches import Hunk
-from labelkit.szz.layout import same_code
+from labelkit.history.patches import Hunk, Patch
+from labelkit.szz.layout import code_lines, regions, same_code
+from labelkit.szz.shortcuts import maybe_relaid
 
 CART = """class Cart {
     int total(int price, int count) {
@@ -93,6 +96,44 @@ def test_any_two_wrappings_of_the_same_tokens_are_paired(data):
 
     assert sorted(paired) == list(range(len(new)))
     assert {line for lines in paired.values() for line in lines} == set(range(len(old)))
+
+
+def test_lines_that_were_joined_past_a_comment_keep_their_origin(repo, blamed):
+    code = "class Till {\n  int take(int x) {\n%s\n    return x;\n  }\n}\n"
+    bug = repo.commit(
+        "Start", {"Till.java": code % "    if (x > 10) { // too large\n      return -1;\n    }"}
+    )
+    repo.commit("Reformat", {"Till.java": code % "    if (x > 10) { return -1; }"})
+    fix = repo.commit("Fix the limit", {"Till.java": code % "    if (x >= 10) { return -1; }"})
+    assert blamed(fix, "ma") == [bug]
+
+
+@settings(max_examples=400)
+@given(st.randoms(use_true_random=False), st.sampled_from(["a.java", "a.js", "a.py"]))
+def test_the_shortcut_rules_out_no_line_that_parsing_finds_relaid(dice, path):
+    def laid_out(statements):
+        comments = [" # note\n"] if path == "a.py" else [" // note\n", " /* a # b */ ", " /* one\n two */ "]
+        gaps = [" ", " ", " ", "\n", "\n    ", *comments]
+        return "".join(
+            "".join(word + dice.choice(gaps) for word in statement.split()) + ")\n"
+            for statement in statements
+        ).encode()
+
+    statements = [
+        f"call{dice.randrange(4)}( x , 'y#' , {dice.randrange(3)}" for _ in range(dice.randint(1, 6))
+    ]
+    old = [laid_out([statement]) for statement in statements]
+    new = [
+        dice.choice([text, laid_out([statement]), laid_out(["other( z"])])
+        for text, statement in zip(old, statements, strict=True)
+    ]
+    old, new = b"".join(old), b"".join(new)
+    diff = diff_bytes(unified_diff, old.splitlines(), new.splitlines(), n=0, lineterm=b"")
+    patch = Patch(b"\n".join(diff))
+    old_code, new_code = code_lines(path, old), code_lines(path, new)
+    relaid = {line for region in regions(patch) for line in same_code(region, old_code, new_code)}
+    added = patch.added().keys()
+    assert relaid & added <= maybe_relaid(patch, added, old.splitlines)
 
 
 def test_comments_and_layout_in_the_fix_blame_nobody(repo, blamed):
