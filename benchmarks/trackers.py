@@ -9,7 +9,7 @@ import sys
 from unittest.mock import patch
 
 from benchmarks.timing import parser, print_ratio, time_process
-from labelkit.trackers.jira_json import FIELDS
+from labelkit.trackers.jira import FIELDS
 from tests.support.tracker_cases import Project
 
 # The largest pages that Data Center and Bugzilla give by default, and that GitHub gives at all.

@@ -1,10 +1,12 @@
 """The `labelkit` command: parse, call the function of the same name, print."""
 
 from importlib import import_module
+from typing import Any
 
 import click
 
 from labelkit import __version__
+from labelkit.runtime.errors import without_credentials
 
 _COMMANDS = ("demo", "mine", "scan", "explain", "clean", "noise", "szz", "evaluate", "benchmark", "predict")
 
@@ -17,6 +19,13 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return getattr(import_module(f"labelkit.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            error.message = without_credentials(error.message)  # type: ignore[misc]
+            raise
 
 
 @click.group(

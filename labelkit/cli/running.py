@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 import click
 
 from labelkit import InputError, show_progress
+from labelkit.runtime.errors import without_credentials
 from labelkit.runtime.garbage import collect_garbage_rarely
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def _print(result: "Result", quiet: bool, as_json: bool) -> None:
 
 
 def _stop(message: str, status: int) -> NoReturn:
-    click.echo(f"Error: {_printable(message)}", err=True)
+    click.echo(f"Error: {_printable(without_credentials(message))}", err=True)
     sys.exit(status)
 
 
@@ -95,7 +96,7 @@ def _show(result: "Result") -> None:
         console.print(drawn, "")
     console.print(_printable(result.headline), style="bold", soft_wrap=True)
     if result.output:
-        console.print(f"Written to {_printable(str(result.output))}", soft_wrap=True)
+        console.print(f"Written to {_printable(without_credentials(str(result.output)))}", soft_wrap=True)
 
 
 def _cell(value: object) -> str:

@@ -11,7 +11,7 @@ from labelkit.commands.publishing import Output, output_files
 from labelkit.corpus.file import Project, read_corpus
 from labelkit.corpus.folder import ASIDE, default_folder, open_corpus
 from labelkit.corpus.run import CorpusRun
-from labelkit.history.urls import is_url, project_name
+from labelkit.history.clones import is_url, project_name
 from labelkit.mining.labellers import LABELLERS, Rules
 from labelkit.output.folders import write_output_folder
 from labelkit.results.mine_corpus import CorpusResult
@@ -63,7 +63,7 @@ def mine_corpus(
         "date_format": date_format,
     }
     file = Path(corpus).expanduser()
-    projects, warnings = read_corpus(file, {"jira": jira_url, "bugzilla": bugzilla_url})
+    projects, warnings = read_corpus(file, {"jira_url": jira_url, "bugzilla_url": bugzilla_url})
     name, settings = project_name(file.stem), {"version": VERSION, **options}
     scratch = None if output else Scratch()
     if scratch:

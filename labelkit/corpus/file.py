@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from labelkit.corpus.trackers import TrackerCells, tracker_flags
 from labelkit.datasets.tables import read_table
-from labelkit.history.urls import is_url, name_parts, project_name, without_credentials
-from labelkit.runtime.errors import InputError, some_of
+from labelkit.history.clones import is_url, name_parts, project_name
+from labelkit.runtime.errors import InputError, some_of, without_credentials
+from labelkit.trackers.registry import KEYWORDS, TRACKERS
 
 MAX_PROJECTS = 100_000
 _MAX_NAME_BYTES = 100
@@ -23,15 +23,27 @@ _SPELLINGS = {
     "repository": "repository repo repositories repositoryurl repourl repositorypath repopath git giturl "
     "gitrepository gitrepo cloneurl url path",
     "tracker": "tracker issuetracker bugtracker trackertype trackerkind its",
-    "url": "trackerurl issuetrackerurl jiraurl bugzillaurl server",
-    "key": "projectkey key trackerkey trackerproject jiraproject jirakey jiraprojectkey product "
-    "bugzillaproduct",
+    "url": "trackerurl issuetrackerurl server",
+    "key": "projectkey key trackerkey trackerproject",
     "issues": "issues issuesfile issuefile issuefiles issuesfiles export",
     "releases": "releases release versions version tags",
     "name": "name projectname folder",
     "project": "project",
 }
-_ROLES = {spelling: role for role, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_ROLES = {
+    spelling: role
+    for columns in (_SPELLINGS, *(tracker.corpus_columns for tracker in TRACKERS.values()))
+    for role, spellings in columns.items()
+    for spelling in spellings.split()
+}
+
+_NO_TRACKER = re.compile(r"|-|none|no|n/?a|git|(?:git[ _-])?(?:commits?|(?:commit[ _-])?messages?)", re.I)
+_FROM_FILES = re.compile(r"files?|csv|json|xml|export|issues?(?:[ _-]files?)?", re.I)
+_SERVER = re.compile(
+    rf"({'|'.join(TRACKERS)})(?: issues)?(?:[\s:=]+(https?://\S+|[\w-]+(?:/[\w.-]+)?))?", re.I
+)
+_WEB_ADDRESS = re.compile(r"https?://\S+", re.I)
+_FILE_NAME = re.compile(r".*(?:[/\\].*|\.\w+)")
 
 
 @dataclass(frozen=True)
@@ -56,14 +68,14 @@ class Project:
         return {
             "repository": without_credentials(self.repository),
             "tracker": dict(self.tracker),
-            "issues": list(self.issues),
+            "issues": list(map(without_credentials, self.issues)),
             "releases": list(self.releases),
             "revisions": dict(self.revisions),
         }
 
 
-def read_corpus(path: Path, servers: Mapping[str, str | None]) -> tuple[list[Project], list[str]]:
-    """The projects, and warnings. `servers` has the address of each kind of tracker for rows with none."""
+def read_corpus(path: Path, shared: Mapping[str, Any]) -> tuple[list[Project], list[str]]:
+    """The projects, and warnings. `shared` has tracker options, such as `jira_url`, for rows without."""
     table = read_table(path, _is_header, "a repository column")
     if not table.rows:
         raise InputError(f"{path} lists no project. Add a row for each below the header.")
@@ -74,23 +86,23 @@ def read_corpus(path: Path, servers: Mapping[str, str | None]) -> tuple[list[Pro
     key_header = (
         _plain(table.columns[columns["key"]]) if "key" in columns and "tracker" not in columns else ""
     )
-    implied = next((kind for kind in servers if key_header.startswith(kind)), "")
+    implied = next((kind for kind in TRACKERS if key_header.startswith(kind)), "")
     projects, mistakes, idle_keys = {}, [], []
     for line, row in zip(table.lines, table.rows, strict=True):
         cells = dict.fromkeys(_SPELLINGS, "") | {role: row[at].strip() for role, at in columns.items()}
         cells["tracker"] = cells["tracker"] or (implied if cells["key"] else "")
         try:
-            projects[line] = project = _project(cells, path.absolute().parent, servers)
+            projects[line] = project = _project(cells, path.absolute().parent, shared)
         except InputError as error:
             mistakes.append(f"line {line}: {error}")
             continue
         if cells["key"] and columns["key"] != columns.get("name") and not (project.tracker or project.issues):
-            idle_keys.append(cells["key"])
+            idle_keys.append(without_credentials(cells["key"]))
     projects = _with_default_names(projects)
     mistakes += _clashes(projects)
     if mistakes:
         more = f"\n  and {len(mistakes) - 20} more" * (len(mistakes) > 20)
-        listed = without_credentials("".join(f"\n  {mistake}" for mistake in mistakes[:20]))
+        listed = "".join(f"\n  {mistake}" for mistake in mistakes[:20])
         raise InputError(f"Nothing was mined, because {path} needs correcting:{listed}{more}")
     warnings = [f"These columns of {path.name} are not used: {some_of(unused)}."] if unused else []
     if idle_keys:
@@ -137,18 +149,54 @@ def _columns(headers: Sequence[str], path: Path) -> tuple[dict[str, int], list[s
     return columns, unused
 
 
-def _project(cells: Mapping[str, str], folder: Path, servers: Mapping[str, str | None]) -> Project:
+def _project(cells: Mapping[str, str], folder: Path, shared: Mapping[str, Any]) -> Project:
     repository = cells["repository"]
     if not repository:
         raise InputError("There is no repository. Give its path or URL.")
     name = cells["name"]
     if "/" in name or "\\" in name:
         name = "-".join(name_parts(name))
-    tracker, issues = tracker_flags(
-        TrackerCells(cells["tracker"], cells["url"], cells["key"], cells["issues"], repository), servers
-    )
+    tracker, issues = _tracker(cells, shared)
     return Project(
         name and project_name(name), repository, folder, tracker, issues, *_releases(cells["releases"])
+    )
+
+
+def _tracker(cells: Mapping[str, str], shared: Mapping[str, Any]) -> tuple[dict[str, str], list[str]]:
+    """The options that name a server's project, and the issue files."""
+    tracker, url, key, files = cells["tracker"], cells["url"], cells["key"], _files(cells["issues"])
+    if _WEB_ADDRESS.fullmatch(tracker):
+        tracker, url = "", tracker
+    if named := _SERVER.fullmatch(tracker):
+        kind, rest = named[1].lower(), named[2] or ""
+        url, key = (rest, key) if _WEB_ADDRESS.fullmatch(rest) else (url, rest or key)
+    elif url and not tracker:
+        kind = max(TRACKERS, key=lambda name: TRACKERS[name].likeness(url, key))
+        if not TRACKERS[kind].likeness(url, key):
+            kinds = " or ".join(f"`{name}`" for name in TRACKERS if f"{name}_url" in KEYWORDS)
+            raise InputError(f"The address does not tell the kind of tracker. Put {kinds} before it.")
+    else:
+        return {}, _without_server(tracker, key, files)
+    url = url or shared.get(f"{kind}_url") or ""
+    return TRACKERS[kind].row_options(key, url, cells["repository"]), files
+
+
+def _files(cell: str) -> list[str]:
+    return [name.strip() for name in re.split(r"[;|\n]", cell) if name.strip()]
+
+
+def _without_server(tracker: str, key: str, files: list[str]) -> list[str]:
+    if _NO_TRACKER.fullmatch(tracker):
+        return files
+    if _FROM_FILES.fullmatch(tracker):
+        if files or _FILE_NAME.fullmatch(key):
+            return files or _files(key)
+        raise InputError(f"The tracker is `{tracker}`, and no file is named. Put the file's path there.")
+    if "://" not in tracker and all(map(_FILE_NAME.fullmatch, _files(tracker))):
+        return [*_files(tracker), *files]
+    raise InputError(
+        f"The tracker is `{tracker}`. Give {', '.join(TRACKERS)}, the path of an issues file, "
+        "or nothing to go by commit messages."
     )
 
 

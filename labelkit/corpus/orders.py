@@ -12,10 +12,10 @@ from typing import Any
 from labelkit.commands.publishing import output_files
 from labelkit.corpus.file import Project
 from labelkit.datasets.tables.text import MAX_FILE_BYTES
+from labelkit.history.clones import is_url
 from labelkit.history.location import Location, locate
 from labelkit.history.objects import object_files, object_sizes, with_objects
-from labelkit.history.urls import is_url, without_credentials
-from labelkit.runtime.errors import InputError
+from labelkit.runtime.errors import InputError, without_credentials
 from labelkit.runtime.scratch import Scratch
 
 MAX_SENT_BYTES = 2 << 30

@@ -9,9 +9,8 @@ from urllib.parse import urlsplit
 from labelkit.corpus.file import Project
 from labelkit.corpus.folder import CorpusFolder
 from labelkit.corpus.orders import Order, fulfil, make_order
-from labelkit.history.urls import without_credentials
 from labelkit.results.mine_corpus import COUNTS, ProjectFacts
-from labelkit.runtime.errors import InputError
+from labelkit.runtime.errors import InputError, without_credentials
 from labelkit.runtime.parallel import isolated_map, worker_count
 from labelkit.runtime.processes import Failure
 from labelkit.runtime.progress import track

@@ -1,24 +1,110 @@
-"""Bare clones of URLs, kept in the cache. One that is stale, damaged or half made is never read."""
+"""Repositories by URL: their names, and their bare clones in the cache.
+
+A clone that is stale, damaged or half made is never read. Here git runs under the user's own config, which
+says which folders are trusted and how to log in. A repository's content is read through `Git`.
+"""
 
 import hashlib
 import json
 import os
 import re
 import shutil
+import subprocess
+import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
 
-from labelkit.history.urls import project_name, without_credentials
-from labelkit.history.user_git import Done, ask_git, transfer
 from labelkit.runtime.cache import cache_folder
-from labelkit.runtime.errors import InputError
-from labelkit.runtime.progress import task
+from labelkit.runtime.errors import LOGIN, InputError, without_credentials
+from labelkit.runtime.progress import Advance, task
 
+Done = subprocess.CompletedProcess[str]
+
+_URL = re.compile(r"[a-z][a-z\d+.-]*://|[\w.-]+@[\w.-]+:", re.IGNORECASE)
+_NAMES_NO_PROJECT = {".git", ".bare"}
+_STEERS_GIT = re.compile(
+    "GIT_(DIR|WORK_TREE|COMMON_DIR|NAMESPACE|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES"
+    "|SHALLOW_FILE|GRAFT_FILE|CONFIG$|TRACE|CURL_VERBOSE)"
+)
+_SETTINGS = {
+    "core.hooksPath": os.devnull,
+    "clone.defaultRemoteName": "origin",
+    "core.fsmonitor": "false",
+    "safe.bareRepository": "all",
+    "fetch.writeCommitGraph": "false",
+    "fetch.unpackLimit": "1",
+    "http.lowSpeedLimit": "1",
+    "http.lowSpeedTime": "600",
+}
 _SEAL = "labelkit-seal.json"
-_FETCH = ("fetch", "-q", "--prune", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
-_CLONE = ("clone", "-q", "--bare", "--template=")
+_FETCH = (
+    "fetch",
+    "--progress",
+    "--prune",
+    "--no-write-fetch-head",
+    "--no-auto-gc",
+    "--no-recurse-submodules",
+)
+_CLONE = ("clone", "--progress", "--bare", "--template=")
 _REFSPECS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 _HEAD = re.compile(r"^([0-9a-f]+)\tHEAD$", re.MULTILINE)
 _UNBORN = "refs/labelkit/unborn"
+_CHATTER = re.compile(r"Cloning into|remote: (?:Enumerating|Total)|.*\d% \(")
+_CREDENTIAL_HELPER = (
+    r"""!f() { printf 'username=%s\npassword=%s\n' "$LABELKIT_USER" "$LABELKIT_PASSWORD"; }; f"""
+)
+
+
+def is_url(source: str | os.PathLike[str]) -> bool:
+    return bool(_URL.match(os.fspath(source)))
+
+
+def name_parts(path_or_url: str) -> list[str]:
+    """The parts that may name a project or its owner, outermost first."""
+    parts = re.split(r"[/\\:]", without_credentials(path_or_url))
+    return [part for part in parts if part and part not in _NAMES_NO_PROJECT]
+
+
+def project_name(path_or_url: str) -> str:
+    """A name for the project that is safe in a file name."""
+    parts = name_parts(path_or_url)
+    name = parts[-1].removesuffix(".git") if parts else ""
+    return re.sub(r"[^\w.]+", "-", unicodedata.normalize("NFC", name)).strip("-.") or "project"
+
+
+def ask_git(folder: Path, *arguments: str) -> Done:
+    """A quick question, which reaches no other repository."""
+    inherited = {name: text for name, text in os.environ.items() if not _STEERS_GIT.match(name)}
+    environment = inherited | _variables({}) | {"GIT_ALLOW_PROTOCOL": ""}
+    return subprocess.run(
+        ["git", *arguments],
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="surrogateescape",
+    )
+
+
+def _variables(settings: Mapping[str, str]) -> dict[str, str]:
+    if not shutil.which("git"):
+        raise InputError("git is not installed, or not on PATH. Install git 2.31 or later.")
+    variables = {
+        "LC_ALL": "C",
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_NO_LAZY_FETCH": "1",
+        "GIT_NO_REPLACE_OBJECTS": "1",
+    }
+    # In the environment rather than after -c, since a setting may hold a token.
+    users_own = os.environ.get("GIT_CONFIG_COUNT", "")
+    first = int(users_own) if users_own.isdecimal() else 0
+    for number, (key, value) in enumerate({**_SETTINGS, **settings}.items(), first):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        variables["GIT_CONFIG_COUNT"] = str(number + 1)
+    return variables
 
 
 def cached_clone(url: str) -> Path:
@@ -28,7 +114,7 @@ def cached_clone(url: str) -> Path:
     remote = _Remote(url)
     digest = hashlib.sha256(os.fsencode(remote.url)).hexdigest()[:16]
     clone = cache_folder("clones") / f"{project_name(remote.url)[:100]}-{digest}.git"
-    with task(f"Fetching {remote.url}"), FileLock(clone.with_suffix(".lock")):
+    with task(f"Fetching {remote.url}") as remote.advance, FileLock(clone.with_suffix(".lock")):
         partial = clone.with_suffix(".partial")
         shutil.rmtree(partial, ignore_errors=True)
         if not (_is_sealed(clone) and _update(clone, remote)):
@@ -37,14 +123,55 @@ def cached_clone(url: str) -> Path:
 
 
 class _Remote:
+    """A URL. Its password goes to git through a credential helper, never in a process's arguments."""
+
+    advance: Advance
+
     def __init__(self, url: str) -> None:
-        self.url = without_credentials(url)
-        self._secret_part = {} if url == self.url else {f"url.{url}.insteadOf": self.url}
+        self.url, self._steps = without_credentials(url), 0
+        login = LOGIN.search(url)
+        user, colon, password = login[0].removeprefix("://")[:-1].partition(":") if login else ("", "", "")
+        server = re.match(r"(?:ht|f)tps?://[^/]+", self.url, re.IGNORECASE)
+        if not colon:
+            self._variables = _variables({} if url == self.url else {f"url.{url}.insteadOf": self.url})
+        elif server and unquote(user + password).isprintable():
+            # The empty helper turns off the user's own, which would store the password.
+            helpers = {"credential.helper": "", f"credential.{server[0]}.helper": _CREDENTIAL_HELPER}
+            secrets = {"LABELKIT_USER": unquote(user), "LABELKIT_PASSWORD": unquote(password)}
+            self._variables = _variables(helpers) | secrets
+        else:
+            raise InputError(
+                f"{self.url} cannot take that password. Check the URL, or use https:// or a key for SSH."
+            )
 
     def run(self, folder: Path, *arguments: str) -> Done:
-        return transfer(
-            folder, *arguments, settings={**self._secret_part, "clone.defaultRemoteName": "origin"}
-        )
+        """`Repo.clone_from` is not used, as its git would go on writing after this process was killed."""
+        from git import Git
+        from git.cmd import handle_process_output
+        from git.util import CallableRemoteProgress
+
+        from labelkit.runtime.processes import tied
+
+        # GitPython can only add to the environment.
+        unset = [f"-u{name}" for name in os.environ if _STEERS_GIT.match(name)]
+        command = [*(["env", *unset] if unset else []), "git", *arguments]
+        output, errors = list[str](), list[str]()
+        parse = CallableRemoteProgress(self._show).new_message_handler()
+
+        def listen(line: str) -> None:
+            parse(line)
+            if not _CHATTER.match(line):
+                errors.append(line)
+
+        options: dict[str, Any] = {"env": self._variables, "start_new_session": True, "errors": "replace"}
+        started = Git(folder).execute(command, as_process=True, universal_newlines=True, **options)
+        with tied(started.proc) as process:
+            handle_process_output(process, output.append, listen, decode_streams=False)
+            return subprocess.CompletedProcess(arguments, process.wait(), "".join(output), "".join(errors))
+
+    def _show(self, stage: int, done: float, total: float | None, message: str) -> None:
+        self.advance(int(done) - self._steps, int(total) if total else None)
+        self._steps = int(done)
 
 
 def _update(clone: Path, remote: _Remote) -> bool:
@@ -68,7 +195,7 @@ def _update(clone: Path, remote: _Remote) -> bool:
 def _clone_afresh(clone: Path, partial: Path, remote: _Remote) -> None:
     cloned = remote.run(clone.parent, *_CLONE, "--", remote.url, partial.name)
     if cloned.returncode:
-        reason = without_credentials(" ".join(cloned.stderr.strip().split("\n")[:2]))
+        reason = " ".join(cloned.stderr.strip().split("\n")[:2])
         raise InputError(
             f"{remote.url} could not be cloned ({reason}). Check the URL, or clone it and give the path."
         )

@@ -4,9 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from labelkit.history.urls import is_url, project_name, without_credentials
-from labelkit.history.user_git import ask_git
-from labelkit.runtime.errors import InputError
+from labelkit.history.clones import ask_git, cached_clone, is_url, project_name
+from labelkit.runtime.errors import InputError, without_credentials
 
 
 @dataclass(frozen=True)
@@ -29,12 +28,7 @@ class Location:
 def locate(source: str | os.PathLike[str]) -> Location:
     if isinstance(source, Location):
         return source
-    if is_url(source):
-        from labelkit.history.clones import cached_clone
-
-        folder = cached_clone(os.fspath(source))
-    else:
-        folder = Path(source).expanduser()
+    folder = cached_clone(os.fspath(source)) if is_url(source) else Path(source).expanduser()
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}. Give the path or the URL of a git repository.")
     facts = ask_git(

@@ -67,6 +67,10 @@ def _connected(scheduler: str) -> Iterator["Client"]:
         from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError("--scheduler needs Dask. Install labelkit with its `cluster` extra.") from None
+    if "@" in scheduler:
+        raise InputError(
+            "--scheduler takes no user name or password. Give an address such as tcp://HOST:8786."
+        )
     try:
         get_address_host_port(scheduler)
     except (ValueError, NotImplementedError):

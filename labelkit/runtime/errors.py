@@ -1,10 +1,34 @@
 """The one error that users are meant to see, and help with wording it."""
 
+import re
 from collections.abc import Iterable, Sequence
+
+_HOST = r"(?:localhost|[\w-]++(?:\.[\w-]++)++|\[[\da-f:]++\])"
+# A pasted password may hold any character. It ends at the first @ before a host, or else at the last.
+_PASSWORD = rf"""(?:\S{{0,2000}}?@(?={_HOST}(?:[:/\\'"`)]|\s|$))|\S{{0,2000}}@)"""
+LOGIN = re.compile(
+    rf"""(?P<scheme>://|\bhttps?[:;]?/{{2,}}|\bhttps?[:;][/\\]+|\bhttps/)
+      (?: (?!(?:[^/\s:]*@)?{_HOST}:\d+(?:[/\s]|$)) [^/\s:\[]*+:
+          (?: (?!\d+[/\s])(?:[^\s@]++[ ]){{1,3}}[^\s@]++@(?={_HOST}[:/]) | {_PASSWORD} )
+        | [^/\s]*@ )
+    | (?<![^\s/\\'"`=(])  # With no scheme, as in an scp-like address or a proxy.
+      (?: (?![a-z]:[/\\])[\w.%+~-]++:(?!//){_PASSWORD}(?=[\w\[])
+        | [\w.%+~-]++@[\w.-]++:[^\s/]+@(?={_HOST}[:/]) )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_QUERY = re.compile(r"(https?:/[^\s?]*)\?[^\s'\"`]*", re.IGNORECASE)
 
 
 class InputError(Exception):
-    """Bad input. The message names the cause and the way forward."""
+    """Bad input. The message names the cause and the way forward, and never holds a password."""
+
+    def __init__(self, message: object = "") -> None:
+        super().__init__(without_credentials(str(message)))
+
+
+def without_credentials(text: str) -> str:
+    """The text, with no user name, password or query in any address, even a mistyped one."""
+    return _QUERY.sub(r"\1", LOGIN.sub(r"\g<scheme>", text) if "@" in text else text)
 
 
 def check_choice(option: str, value: str, choices: Sequence[str]) -> None:

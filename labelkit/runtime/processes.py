@@ -43,9 +43,15 @@ class Failure:
 
 @contextmanager
 def tied_process(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[Any]]:
-    """A process that ends, with all that it started, when the block ends or this process is killed."""
+    with tied(subprocess.Popen(command, start_new_session=True, **options)) as process:
+        yield process
+
+
+@contextmanager
+def tied(process: subprocess.Popen[Any]) -> Iterator[subprocess.Popen[Any]]:
+    """End a session's leader, with all that it started, when the block ends or this process is killed."""
     with ExitStack() as cleanup:
-        process = cleanup.enter_context(subprocess.Popen(command, start_new_session=True, **options))
+        cleanup.enter_context(process)
         cleanup.callback(process.terminate)
         if sys.platform != "win32":
             guard = ["/bin/sh", "-c", _GUARD, str(process.pid)]

@@ -1,9 +1,24 @@
-"""Jira, GitHub, Bugzilla and export files, all read into one `Issue`: all the issues, or a clear error."""
+"""Trackers and export files, all read into one `Issue`: all the issues, or a clear error."""
 
-from labelkit.trackers.closing import closed_issue_numbers
+from labelkit.trackers.github import closed_issue_numbers
 from labelkit.trackers.issue import Issue
-from labelkit.trackers.issue_set import IssueSet
-from labelkit.trackers.loading import load_issues
-from labelkit.trackers.options import TrackerOptions
+from labelkit.trackers.issue_set import IssueSet, load_issues
+from labelkit.trackers.registry import (
+    KEYWORDS,
+    PROJECT_KEYWORDS,
+    SHARED_KEYWORDS,
+    TrackerOptions,
+    mention_finder,
+)
 
-__all__ = ["Issue", "IssueSet", "TrackerOptions", "closed_issue_numbers", "load_issues"]
+__all__ = [
+    "KEYWORDS",
+    "PROJECT_KEYWORDS",
+    "SHARED_KEYWORDS",
+    "Issue",
+    "IssueSet",
+    "TrackerOptions",
+    "closed_issue_numbers",
+    "load_issues",
+    "mention_finder",
+]

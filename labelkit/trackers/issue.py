@@ -1,14 +1,15 @@
-"""The one form that every tracker's issues take."""
+"""The one form that every tracker's issues take, and checked ways to fill it from others' JSON."""
 
 import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, TypeVar
 
-Tracker = Literal["jira", "github", "bugzilla"]
+from labelkit.runtime.errors import InputError
 
-PROJECT_KEY = r"[A-Z][A-Z0-9_]*"
-_KEY = re.compile(rf"(#|bug-|{PROJECT_KEY}-)([0-9]{{1,12}})")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +18,7 @@ class Issue:
 
     key: str
     """`SHIRO-12` (Jira), `#12` (GitHub) or `bug-12345` (Bugzilla)."""
-    tracker: Tracker
+    tracker: str
     is_fixed_bug: bool = False
     bug: str = ""
     """The issue's own key, or its parent's if it is a sub-task of a bug."""
@@ -57,19 +58,44 @@ class Source:
 
 def split_key(key: str) -> tuple[str, int]:
     """The prefix and number of a key, by which issues are sorted."""
-    match = _KEY.fullmatch(key)
-    if not match:
-        raise ValueError(f"{key[:40]!r} is not an issue key such as SHOP-12")
-    return match[1], int(match[2])
-
-
-def jira_key(text: str) -> str:
-    prefix, number = split_key(text.strip().upper())
-    if prefix == "#":
-        raise ValueError(f"{text[:40]!r} is not a Jira key such as SHOP-12")
-    return f"{prefix}{number}"
+    prefix = key.rstrip("0123456789")
+    return prefix, int(key.removeprefix(prefix))
 
 
 def web_address(text: str | None) -> str | None:
     """An address that is safe to link to and to publish: no script, and no user name or password."""
     return text if text and re.match(r"https?://[^/@\s]+/", text) else None
+
+
+@contextmanager
+def expecting(what: str, advice: str) -> Iterator[None]:
+    """Turn whatever JSON of another shape causes inside the block into one message."""
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(f"{what} ({cause}). {advice}") from None
+
+
+def text(value: Any) -> str:
+    """A string, or the name of an object. Null is the empty string."""
+    if isinstance(value, dict):
+        value = value["name"]
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        raise TypeError(f"{value!r:.40} is not text")
+    return value.strip()
+
+
+def names(values: Any) -> tuple[str, ...]:
+    """The distinct names in a list, or a single name, in an order that does not depend on the source."""
+    if not values:
+        return ()
+    if not isinstance(values, list):
+        return (name,) if (name := text(values)) else ()
+    return tuple(sorted(filter(None, set(map(text, values)))))
+
+
+def optional(convert: Callable[[Any], T], value: Any) -> T | None:
+    return None if value is None else convert(value)

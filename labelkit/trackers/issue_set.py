@@ -1,18 +1,27 @@
-"""The issues of all sources together, with an account of them."""
+"""The issues of all sources together: read, merged, told into fixed bugs and others, and accounted for."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.trackers import saved
-from labelkit.trackers.issue import Issue, Source
-from labelkit.trackers.merging import merge
-from labelkit.trackers.options import TrackerOptions
-from labelkit.trackers.verdicts import decide, unmatched_names, why_no_fixed_bug
+from labelkit.trackers.dates import DateFormat
+from labelkit.trackers.github import repository_of
+from labelkit.trackers.issue import Issue, Source, split_key
+from labelkit.trackers.registry import OPTIONS, TRACKERS, TrackerOptions
 
-_TRACKER_NAMES = {"jira": "Jira", "github": "GitHub", "bugzilla": "Bugzilla"}
+_FIXED_RESOLUTIONS = frozenset({"fixed", "done", "resolved", "implemented", "completed"})
+_DONE_STATUSES = _FIXED_RESOLUTIONS | {"closed", "verified"}
+# A workflow can reopen an issue without clearing its resolution.
+_OPEN_STATUSES = frozenset({"open", "reopened", "new", "to do", "in progress", "patch available"})
+_FILLED_IF_EMPTY = ("created", "affected", "fix_versions", "title", "url", "parent", "id")
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -24,29 +33,53 @@ class IssueSet:
 
     @property
     def github_repository(self) -> str | None:
-        """The OWNER/NAME that the GitHub issues belong to, whether they came from a server or a file."""
-        url = next((issue.url for issue in self.issues if issue.tracker == "github" and issue.url), None)
-        return "/".join(url.split("/")[3:5]) if url else None
+        return repository_of(self.issues)
 
     def dump(self) -> bytes:
         """The content of `issues.json`, from which `--issues` gets the same issues and verdicts."""
         return saved.dump(self.issues)
 
 
-def gather(sources: Sequence[Source], options: TrackerOptions) -> IssueSet:
-    distinct, disagreeing = merge(issue for source in sources for issue in source.issues)
-    issues = decide(distinct, options)
+def load_issues(options: TrackerOptions, origin_url: str | None = None) -> IssueSet:
+    """All the issues, or an `InputError`. `origin_url` is the repository's, and tells an Apache project."""
+    from labelkit.trackers.exports import check_complete, read_export
+
+    if not options.given:
+        if options["bug_types"] or options["fixed_resolutions"] or options["date_format"]:
+            *flags, last = (option.flag for option in OPTIONS if not option.shared)
+            raise InputError(
+                "--bug-types, --fixed-resolutions and --date-format apply to issues, and no source of them "
+                f"is named. Add {', '.join(flags)} or {last}."
+            )
+        return IssueSet()
+    # Files and addresses are checked first, so that no mistake in them shows only after a long download.
+    date_format = DateFormat.of(options["date_format"])
+    sources = [read_export(Path(file), date_format) for file in options.files]
+    addresses = {tracker: tracker.locate(options, origin_url, sources) for tracker in options.trackers}
+    with ExitStack() as downloads:
+        for tracker, address in addresses.items():
+            if address:
+                from labelkit.trackers.download import download
+
+                sources.append(downloads.enter_context(download(tracker, address)))
+        check_complete(sources)
+        return _gather(sources, options)
+
+
+def _gather(sources: Sequence[Source], options: TrackerOptions) -> IssueSet:
+    distinct, disagreeing = _merge(issue for source in sources for issue in source.issues)
+    issues = _decide(distinct, options)
     read = some_of(source.name for source in sources)
     if not issues:
         raise InputError(f"No issues are listed in {read}. Check the search that the export came from.")
     if not any(issue.is_fixed_bug for issue in issues):
-        raise InputError(f"{len(issues)} issues were read from {read}. {why_no_fixed_bug(issues)}")
+        raise InputError(f"{len(issues)} issues were read from {read}. {_why_no_fixed_bug(issues)}")
     summary = _summary(sources, issues)
     orphans = _orphans(issues)
     summary["sub_tasks_without_their_parent"] = len(orphans)
     summary["copies_that_disagree"] = disagreeing
     warnings = [note for source in sources for note in source.notes]
-    warnings += _trackers_without_fixed_bugs(issues) + unmatched_names(issues, options)
+    warnings += _trackers_without_fixed_bugs(issues) + _unmatched_names(issues, options)
     if disagreeing:
         warnings.append(
             f"The sources differ on the type or resolution of {some_of(disagreeing)}. "
@@ -103,8 +136,127 @@ def _tally(names: Iterable[str | None]) -> dict[str, int]:
 
 def _trackers_without_fixed_bugs(issues: Sequence[Issue]) -> list[str]:
     warnings = []
-    for tracker, name in _TRACKER_NAMES.items():
-        own = [issue for issue in issues if issue.tracker == tracker]
+    for name, tracker in TRACKERS.items():
+        own = [issue for issue in issues if issue.tracker == name]
         if own and not any(issue.is_fixed_bug for issue in own):
-            warnings.append(f"{len(own)} issues come from {name}. {why_no_fixed_bug(own)}")
+            warnings.append(f"{len(own)} issues come from {tracker.title}. {_why_no_fixed_bug(own)}")
     return warnings
+
+
+def _merge(issues: Iterable[Issue]) -> tuple[list[Issue], list[str]]:
+    """The distinct issues in order, and the keys of those whose copies differ in type or resolution."""
+    copies: defaultdict[str, list[Issue]] = defaultdict(list)
+    for issue in issues:
+        copies[issue.key].append(issue)
+    keys = sorted(copies, key=split_key)
+    keys_by_id = {issue.id: key for key in keys for issue in copies[key] if issue.id}
+    merged = []
+    for key in keys:
+        issue = _newest(copies[key])
+        if issue.parent in keys_by_id:
+            issue = replace(issue, parent=keys_by_id[issue.parent])
+        merged.append(issue)
+    return merged, [key for key in keys if _disagree(copies[key])]
+
+
+def _newest(copies: list[Issue]) -> Issue:
+    """The copy that changed last, with what its source lacks taken from the others."""
+    if len(copies) == 1:
+        return copies[0]
+    newest, *others = sorted(copies, key=_recency, reverse=True)
+    for older in others:
+        lacking = [name for name in ("kinds", "resolution", "status") if getattr(newest, name) is None]
+        lacking += [name for name in _FILLED_IF_EMPTY if not getattr(newest, name)]
+        pulls = tuple(sorted({*newest.pull_requests, *older.pull_requests}))
+        newest = replace(newest, pull_requests=pulls, **{name: getattr(older, name) for name in lacking})
+    return newest
+
+
+def _recency(issue: Issue) -> tuple[datetime, bool, bool, str]:
+    changed = issue.updated or issue.resolved or _LONG_AGO
+    return changed, bool(issue.resolution), issue.is_bug is not None, repr(issue)
+
+
+def _disagree(copies: list[Issue]) -> bool:
+    if len(copies) == 1:
+        return False
+    kinds = {",".join(issue.kinds).casefold() for issue in copies if issue.kinds is not None}
+    resolutions = {issue.resolution.casefold() for issue in copies if issue.resolution is not None}
+    return len(kinds) > 1 or len(resolutions) > 1
+
+
+def _decide(issues: Sequence[Issue], options: TrackerOptions) -> list[Issue]:
+    """Give each issue its verdict. One that was saved with a verdict keeps it, unless the options speak."""
+    bug_types, resolutions = _names(options["bug_types"]), _names(options["fixed_resolutions"])
+    bugs = {issue.key for issue in issues if _is_bug(issue, bug_types)}
+    fixed = {issue.key for issue in issues if _is_fixed(issue, resolutions)}
+    decided = []
+    for issue in issues:
+        bug = issue.parent if issue.parent and issue.parent in bugs else issue.key
+        is_bug, is_fixed, is_fixed_bug = issue.key in bugs, issue.key in fixed, bug in bugs and bug in fixed
+        decided.append(replace(issue, is_bug=is_bug, is_fixed=is_fixed, bug=bug, is_fixed_bug=is_fixed_bug))
+    return decided
+
+
+def _why_no_fixed_bug(issues: Sequence[Issue]) -> str:
+    """Name what was seen, and the flag that takes those names."""
+    bugs = [issue for issue in issues if issue.is_bug]
+    if not bugs:
+        kinds = _seen(kind for issue in issues for kind in issue.kinds or ())
+        return f"None is a bug. The types seen are: {kinds}. Name those that mean a bug with --bug-types."
+    endings = _seen(issue.resolution or issue.status for issue in bugs)
+    return (
+        f"No bug among them is fixed. Their resolutions or, failing that, statuses are: {endings}. "
+        "Name those that mean fixed with --fixed-resolutions."
+    )
+
+
+def _unmatched_names(issues: Sequence[Issue], options: TrackerOptions) -> list[str]:
+    """A warning for each flag that holds a name which no issue has, as a misspelling would."""
+    kinds = {_fold(kind) for issue in issues for kind in issue.kinds or ()}
+    endings = {_fold(issue.resolution or issue.status or "") for issue in issues}
+    unmatched = {
+        "--bug-types": _names(options["bug_types"]) - kinds,
+        "--fixed-resolutions": _names(options["fixed_resolutions"]) - endings,
+    }
+    return [
+        f"No issue matches {some_of(sorted(names))} of {flag}." for flag, names in unmatched.items() if names
+    ]
+
+
+def _is_bug(issue: Issue, bug_types: frozenset[str]) -> bool:
+    if issue.is_bug is not None and not bug_types:
+        return issue.is_bug
+    if issue.kinds is None:
+        return True
+    if bug_types:
+        return any(_fold(kind) in bug_types for kind in issue.kinds)
+    return any(map(TRACKERS[issue.tracker].means_bug, issue.kinds))
+
+
+def _is_fixed(issue: Issue, resolutions: frozenset[str]) -> bool:
+    if only := TRACKERS[issue.tracker].fixed_resolution:
+        return issue.resolution == only
+    if issue.is_fixed is not None and not resolutions:
+        return issue.is_fixed
+    if issue.resolution is None:
+        return issue.status is None or _fold(issue.status) in (resolutions or _DONE_STATUSES)
+    if not issue.resolution:
+        # Some workflows end in a status and never set a resolution.
+        return _fold(issue.status or "") in resolutions
+    is_open = _fold(issue.status or "") in _OPEN_STATUSES
+    return _fold(issue.resolution) in (resolutions or _FIXED_RESOLUTIONS) and not is_open
+
+
+@lru_cache(maxsize=4096)
+def _fold(name: str) -> str:
+    return " ".join(name.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split())
+
+
+def _names(names: Sequence[str] | None) -> frozenset[str]:
+    return frozenset(map(_fold, names or ())) - {""}
+
+
+def _seen(names: Iterable[str | None]) -> str:
+    counts = Counter(name for name in names if name)
+    return some_of((f"{name} ({count})" for name, count in counts.most_common()), most=30) or "none"

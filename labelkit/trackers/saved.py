@@ -1,19 +1,21 @@
 """Issues as labelkit saves them, so that a study can be repeated without the tracker."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import fields
 from datetime import datetime
 from operator import attrgetter
-from typing import Any, get_args
+from typing import Any
 
 from labelkit.trackers.dates import iso_date
-from labelkit.trackers.issue import Issue, Tracker, split_key, web_address
-from labelkit.trackers.shapes import names, optional, text
+from labelkit.trackers.issue import Issue, names, optional, text, web_address
+from labelkit.trackers.registry import TRACKERS
 
 MARK = "labelkit_issues"
 FORMAT = 1
 
+_KEY = re.compile("|".join(tracker.key_pattern for tracker in TRACKERS.values()))
 _FIELDS = [field.name for field in fields(Issue)]
 values = attrgetter(*_FIELDS)
 encode = json.JSONEncoder(default=datetime.isoformat, check_circular=False).encode
@@ -30,8 +32,9 @@ def as_record(row: Iterable[Any]) -> dict[str, Any]:
 
 
 def restore(record: dict[str, Any]) -> Issue:
-    split_key(record["key"])
-    if record["tracker"] not in get_args(Tracker):
+    if not _KEY.fullmatch(record["key"]):
+        raise ValueError(f"{record['key'][:40]!r} is not an issue key such as SHOP-12")
+    if record["tracker"] not in TRACKERS:
         raise ValueError(f"{record['tracker']!r} is not a tracker")
     return Issue(
         key=record["key"],

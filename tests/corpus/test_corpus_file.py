@@ -13,7 +13,7 @@ JIRA = {"jira_project": "SHOP"}
 def read(tmp_path):
     def projects(text, encoding="utf-8", jira=None):
         (tmp_path / "projects.csv").write_text(text, encoding)
-        return read_corpus(tmp_path / "projects.csv", {"jira": jira, "bugzilla": None})
+        return read_corpus(tmp_path / "projects.csv", {"jira_url": jira})
 
     return projects
 
@@ -132,7 +132,7 @@ def test_any_row_gives_a_plain_folder_name_or_a_message(tmp_path_factory, cells)
     file = tmp_path_factory.mktemp("corpus") / "projects.csv"
     file.write_text("repository,tracker,key,releases,name\n" + ",".join(cells), "utf-8")
     try:
-        [project], _ = read_corpus(file, {"jira": None, "bugzilla": None})
+        [project], _ = read_corpus(file, {})
     except InputError as error:
         assert "projects.csv" in str(error)
     else:

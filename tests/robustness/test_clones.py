@@ -3,22 +3,26 @@
 import os
 import signal
 from base64 import b64encode
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from labelkit.history import Repository
-from labelkit.history.urls import without_credentials
+from labelkit.history.clones import cached_clone
+from labelkit.runtime import progress
+from labelkit.runtime.errors import without_credentials
 from tests.support.loopback import LoopbackServer, Reply
 from tests.support.runs import Machine, ended, wait_until
 from tests.support.shop import contents
 
 
 class GitServer(LoopbackServer):
-    """Serves a repository's files to `reader`, whose password is `s3cret`."""
+    """Serves a repository's files to `reader`, who has a password."""
 
-    def __init__(self, repo):
+    def __init__(self, repo, password="s3cret"):
         super().__init__()
+        self._login = f"reader:{password}".encode()
         repo.git("update-server-info")
         self._files = repo.path / ".git"
 
@@ -26,7 +30,7 @@ class GitServer(LoopbackServer):
         return self.url.replace("://", f"://reader:{password}@") + "/shop.git"
 
     def answer(self, request):
-        if request.headers["Authorization"] != "Basic " + b64encode(b"reader:s3cret").decode():
+        if request.headers["Authorization"] != "Basic " + b64encode(self._login).decode():
             return Reply(status=401, headers={"WWW-Authenticate": 'Basic realm="git"'})
         file = self._files / request.path.removeprefix("/shop.git/")
         return Reply(file.read_bytes()) if file.is_file() else Reply(status=404)
@@ -86,6 +90,8 @@ def test_a_stalled_clone_ends_with_the_run(stop, shop, tmp_path):
         run = machine.start("mine", server.address("s3cret"))
         wait_until(lambda: len(server.requests) >= 4 or run.poll() is not None)
         assert run.poll() is None, ended(run)
+        assert machine.processes("remote-http")
+        assert [process.pid for process in machine.processes("s3cret")] == [run.pid]
         run.send_signal(stop)
         ended(run)
         assert machine.strays() == []
@@ -93,6 +99,53 @@ def test_a_stalled_clone_ends_with_the_run(stop, shop, tmp_path):
         server.recover()
         assert machine.run("szz", server.address("s3cret"), "--fix", "v2.0")[0] == 0
     assert not list(machine.cache.glob("clones/*.partial"))
+
+
+@pytest.mark.parametrize(
+    ("password", "typed"),
+    [("s3/c@r#e?t", "s3/c@r#e?t"), ("s3/c%t", "s3%2Fc%25t"), ("$HOME 'a\\n", "$HOME 'a\\n"), ("", "")],
+)
+def test_a_password_may_hold_any_character(password, typed, shop):
+    with GitServer(shop, password) as server:
+        assert "v1.1" in Repository(server.address(typed)).tags
+
+
+def test_the_users_credential_store_does_not_get_the_password(shop, monkeypatch, tmp_path):
+    (tmp_path / "config").write_text(f"[credential]\nhelper = store --file {tmp_path}/logins\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+    with GitServer(shop) as server:
+        assert "v1.1" in Repository(server.address("s3cret")).tags
+    assert not (tmp_path / "logins").exists()
+
+
+def test_the_users_hooks_and_git_variables_have_no_effect(shop, monkeypatch, tmp_path):
+    hook = tmp_path / "reference-transaction"
+    hook.write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\n")
+    hook.chmod(0o755)
+    (tmp_path / "config").write_text(f"[core]\nhooksPath = {tmp_path}\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+    monkeypatch.setenv("GIT_OBJECT_DIRECTORY", str(tmp_path / "elsewhere"))
+    monkeypatch.setenv("GIT_TRACE", str(tmp_path / "trace"))
+    assert list(cached_clone(f"file://{shop}").glob("objects/pack/*.pack"))
+    assert not (tmp_path / "ran").exists()
+    assert "clone" not in "".join(file.read_text() for file in tmp_path.glob("trace"))
+
+
+def test_a_clone_shows_how_many_objects_have_come(shop):
+    states = [(0, None)]
+
+    @contextmanager
+    def listen(description, total):
+        yield lambda steps=1, total=None: states.append((states[-1][0] + steps, total))
+
+    token = progress._listener.set(listen)
+    try:
+        cached_clone(f"file://{shop}")
+    finally:
+        progress._listener.reset(token)
+    objects = len(shop.git("rev-list", "--objects", "--all").splitlines())
+    assert (objects, objects) in states
+    assert any(0 < done < objects == total for done, total in states)
 
 
 def test_a_clone_follows_its_origin(shop):

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from labelkit.trackers.servers import channel
+from labelkit.trackers import transport
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +21,7 @@ def only_loopback(monkeypatch):
 def waits(monkeypatch):
     """The pauses that a download would have made, in seconds."""
     made = []
-    monkeypatch.setattr(channel, "pause", lambda seconds, why: made.append(seconds))
+    monkeypatch.setattr(transport, "pause", lambda seconds, why: made.append(seconds))
     return made
 
 

@@ -8,7 +8,9 @@ import pytest
 
 from labelkit import InputError
 from labelkit.runtime.cache import cache_folder
-from labelkit.trackers.addresses import APACHE_JIRA, bugzilla_address, github_address, jira_address
+from labelkit.trackers.bugzilla import bugzilla_address
+from labelkit.trackers.github import github_address
+from labelkit.trackers.jira import APACHE_JIRA, jira_address
 from tests.support.loopback import LoopbackServer, Reply
 from tests.support.tracker_cases import KINDS, Project, load
 

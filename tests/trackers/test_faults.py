@@ -9,8 +9,10 @@ import pytest
 
 from labelkit import InputError
 from labelkit.runtime import progress
-from labelkit.trackers.servers import channel, download, waiting
-from labelkit.trackers.servers.bugzilla import BugzillaChannel
+from labelkit.trackers import download, transport
+from labelkit.trackers.bugzilla import Bugzilla
+from labelkit.trackers.tracker import Tracker
+from labelkit.trackers.transport import pause
 from tests.support.loopback import Reply
 from tests.support.tracker_cases import KINDS, Project
 
@@ -65,14 +67,14 @@ def test_a_tracker_that_fails_half_way_gives_an_error(project, fault, waits):
 @pytest.mark.parametrize("delivery", ["stalled", "trickled"])
 def test_a_server_that_hangs_is_given_up(serve, monkeypatch, delivery):
     project = Project.of("data center", size=25, cap=10).start(serve, monkeypatch)
-    monkeypatch.setattr(channel.Channel, "longest_silence", 0.05)
+    monkeypatch.setattr(Tracker, "longest_silence", 0.05)
     project.server.fail_from(1, Reply(b" " * 10**6, delivery=delivery))
     with pytest.raises(InputError, match=r"sent nothing|too slow"):
         project.load()
 
 
 def test_one_stall_is_retried(project, monkeypatch):
-    for kind in (channel.Channel, BugzillaChannel):
+    for kind in (Tracker, Bugzilla):
         monkeypatch.setattr(kind, "longest_silence", 0.5)
     project.server.mishaps = {3: Reply(delivery="stalled")}
     assert project.numbers() == ALL
@@ -103,8 +105,8 @@ def test_a_wait_of_hours_is_left_to_the_user(project, waits):
 
 def test_a_pause_lasts_as_long_as_asked(monkeypatch):
     slept = []
-    monkeypatch.setattr(waiting.time, "sleep", slept.append)
-    waiting.pause(2.5, "Waiting")
+    monkeypatch.setattr(transport.time, "sleep", slept.append)
+    pause(2.5, "Waiting")
     assert sum(slept) == pytest.approx(2.5)
 
 
@@ -147,7 +149,7 @@ def test_limits(project, monkeypatch):
     monkeypatch.setattr(download, "MAX_ISSUES", 20)
     with pytest.raises(InputError, match="limit of 20 issues"):
         project.load()
-    monkeypatch.setattr(channel, "MAX_ANSWER_BYTES", 1000)
+    monkeypatch.setattr(transport, "MAX_ANSWER_BYTES", 1000)
     with pytest.raises(InputError, match="page over the limit"):
         project.load()
 

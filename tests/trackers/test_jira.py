@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from jira import JIRA
 
 from labelkit import InputError
+from labelkit.trackers.jira import FIELDS
 from tests.support.jira_server import JiraServer, jira_record
 from tests.support.loopback import Reply
 from tests.support.tracker_cases import load
@@ -129,3 +131,16 @@ def test_a_published_list_and_a_server_of_it_agree(serve, public_data, project):
 def test_the_clients_load_only_for_a_server():
     check = "import sys, labelkit.trackers; sys.exit(bool({'jira', 'requests', 'pandas'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+@both_kinds
+def test_searches_are_those_of_the_jira_client(serve, cloud):
+    server = serve(JiraServer(bugs(3), cloud=cloud))
+    keys(server)
+    ours = server.requests[-1]
+    client = JIRA(server.url)
+    search = client.enhanced_search_issues if cloud else client.search_issues
+    search(ours.get("jql"), maxResults=5000, fields=list(FIELDS), json_result=True)
+    theirs = server.requests[-1]
+    theirs.query.pop("validateQuery", None)  # The client spells out Jira's default.
+    assert (ours.path, ours.query) == (theirs.path, theirs.query)

@@ -7,7 +7,7 @@ import pytest
 
 from labelkit import InputError
 from labelkit.runtime.cache import cache_folder
-from labelkit.trackers.servers import journal
+from labelkit.trackers import download
 from tests.support.github_server import GitHubServer, github_issue, github_pull
 from tests.support.loopback import Reply
 from tests.support.tracker_cases import KINDS, Project, load
@@ -69,8 +69,8 @@ def test_a_damaged_journal_changes_nothing(interrupted, damage):
 
 
 def test_an_old_journal_is_not_used(interrupted, monkeypatch):
-    later = time.time() + journal.LONGEST_LIFE + 1
-    monkeypatch.setattr(journal.time, "time", lambda: later)
+    later = time.time() + download.LONGEST_LIFE + 1
+    monkeypatch.setattr(download.time, "time", lambda: later)
     assert len(interrupted.numbers()) == 100
     assert full_pages(interrupted.server) >= 10
 
@@ -97,7 +97,7 @@ def test_ctrl_c_in_a_second_source_keeps_both_and_the_links_of_pull_requests(ser
     def press_ctrl_c(seconds, why):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("labelkit.trackers.servers.channel.pause", press_ctrl_c)
+    monkeypatch.setattr("labelkit.trackers.transport.pause", press_ctrl_c)
     with pytest.raises(KeyboardInterrupt):
         load(github="acme/shop", **jira.options)
     jira.server.recover()

@@ -1,11 +1,9 @@
-import dataclasses
-
 import click
 import pytest
 
 from labelkit import InputError
 from labelkit.cli.tracker_options import tracker_options
-from labelkit.trackers import TrackerOptions
+from labelkit.trackers import KEYWORDS, TrackerOptions
 from tests.support.tracker_cases import load
 
 
@@ -102,8 +100,6 @@ def test_no_source_gives_no_issues_but_names_without_a_source_are_a_mistake():
 
 def test_the_flags_are_the_options():
     command = click.command()(tracker_options(lambda **options: TrackerOptions(**options)))
-    assert [flag.name for flag in command.params] == [
-        field.name for field in dataclasses.fields(TrackerOptions)
-    ]
+    assert [flag.name for flag in command.params] == list(KEYWORDS)
     assert not command.main([], standalone_mode=False).given
     assert command.main(["--issues", "a", "--issues", "b"], standalone_mode=False).files == ["a", "b"]

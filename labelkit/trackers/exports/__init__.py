@@ -1,15 +1,16 @@
 """Issues from files: Jira's CSV, XML and JSON exports, lists made by scripts, and labelkit's own."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 from labelkit.datasets.tables import read_text
 from labelkit.runtime.errors import InputError
 from labelkit.trackers.dates import DateFormat
-from labelkit.trackers.exports.from_csv import read_csv
-from labelkit.trackers.exports.from_json import read_json
-from labelkit.trackers.exports.from_xml import read_xml
 from labelkit.trackers.issue import Source, split_key
+
+# Each module has `STARTS`, the ways in which its files begin, and `read`. The first that fits reads a file.
+FORMATS = [import_module(f"{__name__}.{name}") for name in ("from_xml", "from_json", "from_csv")]
 
 _WAY_FORWARD = "Export the remaining pages too, and give each file with its own --issues."
 
@@ -18,11 +19,7 @@ def read_export(path: Path, date_format: DateFormat) -> Source:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give each file in it with its own --issues.")
     text = "" if path.suffix.lower() in (".csv", ".tsv") else read_text(path).lstrip()
-    if text.startswith("<"):
-        return read_xml(text, path)
-    if text.startswith(("{", "[")):
-        return read_json(text, path)
-    return read_csv(path, date_format)
+    return next(form for form in FORMATS if text.startswith(form.STARTS)).read(path, text, date_format)
 
 
 def check_complete(sources: Sequence[Source]) -> None:

@@ -7,8 +7,10 @@ from pathlib import Path
 from labelkit.datasets.tables import FileTable, read_table
 from labelkit.runtime.errors import InputError
 from labelkit.trackers.dates import DateFormat, read_date_columns
-from labelkit.trackers.issue import Issue, Source, jira_key
-from labelkit.trackers.shapes import names
+from labelkit.trackers.issue import Issue, Source, names
+from labelkit.trackers.jira import jira_key
+
+STARTS = ""
 
 # Each field's headers, best first, in lower case and without spaces or punctuation.
 _HEADERS = {
@@ -36,7 +38,7 @@ _EMPTY = frozenset({"", "-", "none", "null", "nan", "n/a", "na", "unresolved"})
 _EXPORT_CAP = 1000
 
 
-def read_csv(path: Path, date_format: DateFormat) -> Source:
+def read(path: Path, text: str, date_format: DateFormat) -> Source:
     table = read_table(
         path,
         is_header=lambda cells: any(_plain(cell) in _HEADERS["key"] for cell in cells),

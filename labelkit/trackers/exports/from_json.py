@@ -8,14 +8,15 @@ from typing import Any
 
 from labelkit.runtime.errors import InputError
 from labelkit.trackers import saved
-from labelkit.trackers.issue import Issue, Source
-from labelkit.trackers.jira_json import FIELDS, jira_issue
-from labelkit.trackers.shapes import expecting
+from labelkit.trackers.dates import DateFormat
+from labelkit.trackers.issue import Issue, Source, expecting
+from labelkit.trackers.jira import FIELDS, jira_issue
 
+STARTS = ("{", "[")
 _SPACE = re.compile(r"\s*")
 
 
-def read_json(text: str, path: Path) -> Source:
+def read(path: Path, text: str, date_format: DateFormat) -> Source:
     issues: list[Issue] = []
     totals, ends = [], []
     advice = (

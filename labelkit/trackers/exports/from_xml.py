@@ -11,17 +11,18 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from labelkit.runtime.errors import InputError
-from labelkit.trackers.dates import in_utc
-from labelkit.trackers.issue import Issue, Source, jira_key, web_address
-from labelkit.trackers.shapes import expecting, names, optional
+from labelkit.trackers.dates import DateFormat, in_utc
+from labelkit.trackers.issue import Issue, Source, expecting, names, optional, web_address
+from labelkit.trackers.jira import jira_key
 
+STARTS = "<"
 _ADVICE = "Export it again from Jira's issue search, with Export > XML."
 # XML forbids these, but Jira passes them on from pasted logs.
 _CONTROL_CHARACTERS = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f]")
 _UNRESOLVED_ID = "-1"
 
 
-def read_xml(text: str, path: Path) -> Source:
+def read(path: Path, text: str, date_format: DateFormat) -> Source:
     issues, total = [], None
     with expecting(f"{path} is not an XML export of Jira's", _ADVICE):
         try:

@@ -1,20 +1,29 @@
-"""Bugzilla's REST API."""
+"""Bugzilla, through its REST API."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
-
-from requests import Session
+from typing import Any, ClassVar
+from urllib.parse import parse_qs
 
 from labelkit.runtime.errors import InputError, some_of
-from labelkit.trackers.addresses import Address
 from labelkit.trackers.dates import iso_date
-from labelkit.trackers.issue import Issue
-from labelkit.trackers.servers.channel import Channel
-from labelkit.trackers.servers.server import Page, incomplete
-from labelkit.trackers.shapes import names, text
+from labelkit.trackers.issue import Issue, Source, names, text
+from labelkit.trackers.tracker import (
+    Address,
+    Mentions,
+    Option,
+    Page,
+    Tracker,
+    server_url,
+    without_query,
+)
 
+_BUGZILLA_PAGE = re.compile(r"/(?:rest(?:\.cgi)?(?:/.*)?|\w+\.cgi)$")
+_MENTION = re.compile(r"(?:\b(?:bug(?:zilla)?|bz)[\s#:-]*|show_bug\.cgi\?id=)(\d+)\b(?!\.\d)", re.I)
 # Bugzilla's default cap. A server with a lower one cuts the page short without saying so.
 _PAGE_SIZE = 10_000
 # Only some servers have `type` and `cf_last_resolved`. The others ignore them.
@@ -26,20 +35,40 @@ _MOST_RESTARTS = 2
 _NO_VERSION = ("unspecified", "---", "--")
 
 
-class BugzillaChannel(Channel):
-    tracker = "Bugzilla"
+class Bugzilla(Tracker):
+    name, title = "bugzilla", "Bugzilla"
+    key_pattern = "bug-[0-9]{1,12}"
+    options = (
+        Option("bugzilla_url", "URL", "Bugzilla's address.", shared=True),
+        Option("bugzilla_product", "NAME", "Download the bugs of this Bugzilla product."),
+    )
+    corpus_columns: ClassVar = {"url": "bugzillaurl", "key": "product bugzillaproduct"}
     check_address = "Check --bugzilla-url; the REST API needs Bugzilla 5.0 or later."
     check_login = "Only bugs that can be seen without a login can be downloaded."
     # It builds the whole page before it sends a byte.
     longest_silence = 90
 
+    @staticmethod
+    def locate(options: Mapping[str, Any], origin_url: str | None, files: Sequence[Source]) -> Address | None:
+        return bugzilla_address(options["bugzilla_product"], options["bugzilla_url"])
 
-class Bugzilla:
-    def __init__(self, address: Address) -> None:
-        self.channel: Channel = BugzillaChannel(address)
-        self._url, self._product = address.url, address.project
-        self._session = self.channel.attach(Session())
-        self._session.headers.update({"Accept": "application/json", "Content-Type": "application/json"})
+    @staticmethod
+    def mentions(issues: Sequence[Issue]) -> Mentions:
+        return lambda message, subject: [(f"bug-{number}", "key") for number in _MENTION.findall(message)]
+
+    @staticmethod
+    def likeness(url: str, key: str) -> int:
+        return 2 if re.search(r"bugzilla|\.cgi", url, re.I) else 0
+
+    @staticmethod
+    def row_options(key: str, url: str, repository: str) -> dict[str, str]:
+        product = key or parse_qs(url.partition("?")[2]).get("product", [""])[0]
+        if not (product and url):
+            raise InputError(
+                "Bugzilla needs its address and a product. Give `bugzilla https://HOST` as the tracker, "
+                "and the product as the project key."
+            )
+        return {"bugzilla_product": product, "bugzilla_url": without_query(url)}
 
     def pages(self, position: str | None = None, since: datetime | None = None) -> Iterator[Page]:
         changed = {"last_change_time": f"{since:%Y-%m-%dT%H:%M:%SZ}"} if since else {}
@@ -66,11 +95,16 @@ class Bugzilla:
         overlaps, longest, restarts = offset > 0, 1, 0
         while True:
             bugs = self._get(
-                "bug", product=self._product, order="bug_id", limit=_PAGE_SIZE, offset=offset, **criteria
+                "bug",
+                product=self.address.project,
+                order="bug_id",
+                limit=_PAGE_SIZE,
+                offset=offset,
+                **criteria,
             )["bugs"]
             ids = [int(bug["id"]) for bug in bugs]
             if ids != sorted(ids):
-                raise incomplete(self.channel, "does not keep its bugs in order")
+                raise self.incomplete("does not keep its bugs in order")
             if not ids and not overlaps:
                 return
             in_step = ids[:1] == [last] if overlaps else ids[0] > last
@@ -84,12 +118,12 @@ class Bugzilla:
             elif restarts < _MOST_RESTARTS:
                 offset, last, overlaps, restarts = 0, 0, False, restarts + 1
             else:
-                raise incomplete(self.channel, "keeps giving pages that do not follow on from each other")
+                raise self.incomplete("keeps giving pages that do not follow on from each other")
 
     def _get(self, resource: str, **parameters: str | int) -> dict[str, Any]:
-        response = self._session.get(f"{self._url}/rest/{resource}", params=parameters)
+        response = self.session.get(f"{self.address.url}/rest/{resource}", params=parameters)
         if response.json().get("error"):
-            raise self.channel.refusal(response)
+            raise self.refusal(response)
         return dict(response.json())
 
     def _issue(self, bug: dict[str, Any]) -> Issue:
@@ -106,7 +140,7 @@ class Bugzilla:
             affected=_versions(bug.get("version")),
             fix_versions=_versions(bug.get("target_milestone")),
             title=text(bug.get("summary")),
-            url=f"{self._url}/show_bug.cgi?id={int(bug['id'])}",
+            url=f"{self.address.url}/show_bug.cgi?id={int(bug['id'])}",
             kinds=names(kind),
             resolution=text(bug["resolution"]),
             status=text(bug["status"]),
@@ -115,3 +149,9 @@ class Bugzilla:
 
 def _versions(value: Any) -> tuple[str, ...]:
     return tuple(name for name in names(value) if name.lower() not in _NO_VERSION)
+
+
+def bugzilla_address(product: str | None, url: str | None) -> Address:
+    if not url or not product or not product.strip():
+        raise InputError("Bugzilla needs both --bugzilla-url and --bugzilla-product. Give the other too.")
+    return Address(server_url(url, "--bugzilla-url", _BUGZILLA_PAGE), product.strip())
