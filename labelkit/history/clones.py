@@ -130,7 +130,9 @@ class _Remote:
     def __init__(self, url: str) -> None:
         self.url, self._steps = without_credentials(url), 0
         login = LOGIN.search(url)
-        user, colon, password = login[0].removeprefix("://")[:-1].partition(":") if login else ("", "", "")
+        user, colon, password = (
+            login[0].removeprefix(login["scheme"] or "")[:-1] if login else ""
+        ).partition(":")
         server = re.match(r"(?:ht|f)tps?://[^/]+", self.url, re.IGNORECASE)
         if not colon:
             self._variables = _variables({} if url == self.url else {f"url.{url}.insteadOf": self.url})

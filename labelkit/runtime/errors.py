@@ -7,12 +7,12 @@ _HOST = r"(?:localhost|[\w-]++(?:\.[\w-]++)++|\[[\da-f:]++\])"
 # A pasted password may hold any character. It ends at the first @ before a host, or else at the last.
 _PASSWORD = rf"""(?:\S{{0,2000}}?@(?={_HOST}(?:[:/\\'"`)]|\s|$))|\S{{0,2000}}@)"""
 LOGIN = re.compile(
-    rf"""(?P<scheme>://|\bhttps?[:;]?/{{2,}}|\bhttps?[:;][/\\]+|\bhttps/)
+    rf"""(?P<scheme>://|\bhttps?[:;]?/{{2,}}|\bhttps?[:;][/\\]+|\bhttps?/(?=[^/\s]*@{_HOST}[:/]))
       (?: (?!(?:[^/\s:]*@)?{_HOST}:\d+(?:[/\s]|$)) [^/\s:\[]*+:
           (?: (?!\d+[/\s])(?:[^\s@]++[ ]){{1,3}}[^\s@]++@(?={_HOST}[:/]) | {_PASSWORD} )
         | [^/\s]*@ )
     | (?<![^\s/\\'"`=(])  # With no scheme, as in an scp-like address or a proxy.
-      (?: (?![a-z]:[/\\])[\w.%+~-]++:(?!//){_PASSWORD}(?=[\w\[])
+      (?: (?![a-z]:[/\\]|{_HOST}:\d+/)[\w.%+~-]++:(?!//){_PASSWORD}(?=[\w\[])
         | [\w.%+~-]++@[\w.-]++:[^\s/]+@(?={_HOST}[:/]) )""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -1,4 +1,4 @@
-"""A password in an address is never shown or written, however the address is mistyped and wherever it is put."""
+"""A password in an address is never shown or written, however it is mistyped and wherever it is put."""
 
 import os
 
