@@ -17,7 +17,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from labelkit.runtime.cache import cache_folder
-from labelkit.runtime.errors import LOGIN, InputError, without_credentials
+from labelkit.runtime.errors import InputError, login_in, without_credentials
 from labelkit.runtime.progress import Advance, task
 
 Done = subprocess.CompletedProcess[str]
@@ -129,10 +129,7 @@ class _Remote:
 
     def __init__(self, url: str) -> None:
         self.url, self._steps = without_credentials(url), 0
-        login = LOGIN.search(url)
-        user, colon, password = (
-            login[0].removeprefix(login["scheme"] or "")[:-1] if login else ""
-        ).partition(":")
+        user, colon, password = login_in(url).partition(":")
         server = re.match(r"(?:ht|f)tps?://[^/]+", self.url, re.IGNORECASE)
         if not colon:
             self._variables = _variables({} if url == self.url else {f"url.{url}.insteadOf": self.url})

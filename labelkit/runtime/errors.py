@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 _HOST = r"(?:localhost|[\w-]++(?:\.[\w-]++)++|\[[\da-f:]++\])"
 # A pasted password may hold any character. It ends at the first @ before a host, or else at the last.
 _PASSWORD = rf"""(?:\S{{0,2000}}?@(?={_HOST}(?:[:/\\'"`)]|\s|$))|\S{{0,2000}}@)"""
-LOGIN = re.compile(
+# After a scheme, even a mistyped one, `HOST:PORT` is no login, and a password may hold up to three spaces.
+_LOGIN = re.compile(
     rf"""(?P<scheme>://|\bhttps?[:;]?/{{2,}}|\bhttps?[:;][/\\]+|\bhttps?/(?=[^/\s]*@{_HOST}[:/]))
       (?: (?!(?:[^/\s:]*@)?{_HOST}:\d+(?:[/\s]|$)) [^/\s:\[]*+:
           (?: (?!\d+[/\s])(?:[^\s@]++[ ]){{1,3}}[^\s@]++@(?={_HOST}[:/]) | {_PASSWORD} )
@@ -28,7 +29,13 @@ class InputError(Exception):
 
 def without_credentials(text: str) -> str:
     """The text, with no user name, password or query in any address, even a mistyped one."""
-    return _QUERY.sub(r"\1", LOGIN.sub(r"\g<scheme>", text) if "@" in text else text)
+    return _QUERY.sub(r"\1", _LOGIN.sub(r"\g<scheme>", text) if "@" in text else text)
+
+
+def login_in(url: str) -> str:
+    """The `user` or `user:password` that `without_credentials` leaves out."""
+    found = _LOGIN.search(url)
+    return found[0].removeprefix(found["scheme"] or "").removesuffix("@") if found else ""
 
 
 def check_choice(option: str, value: str, choices: Sequence[str]) -> None:

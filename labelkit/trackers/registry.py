@@ -65,7 +65,7 @@ class TrackerOptions(dict[str, Any]):
     """
 
     def __init__(self, command: Callable[..., Any] | None = None, /, **keywords: Any) -> None:
-        for unknown in sorted(keywords.keys() - KEYWORDS):
+        if unknown := min(keywords.keys() - KEYWORDS, default=""):
             own = inspect.signature(command).parameters.values() if command else ()
             known = [*KEYWORDS, *(each.name for each in own if each.kind != each.VAR_KEYWORD)]
             [nearest] = difflib.get_close_matches(unknown.lower(), known, 1, cutoff=0)
@@ -95,11 +95,8 @@ def _checked(option: Option, value: Any) -> Any:
     single = isinstance(value, str | bytes | dict | os.PathLike) or not isinstance(value, Iterable)
     items = [value] if single else list(value)
     allowed = (str, os.PathLike) if option.takes == "files" else str
-    if (
-        wrong := [value]
-        if option.takes == "text"
-        else [each for each in items if not isinstance(each, allowed)]
-    ):
+    wrong = [value] if option.takes == "text" else [each for each in items if not isinstance(each, allowed)]
+    if wrong:
         raise InputError(f"`{option.name}` takes {_EXPECTED[option.takes]}, not {type(wrong[0]).__name__}.")
     return ([name.strip() for name in items] if option.takes == "names" else items) or None
 
