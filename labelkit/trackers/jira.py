@@ -249,7 +249,8 @@ def jira_address(project: str, url: str | None, origin_url: str | None) -> Addre
 def jira_key(typed: str) -> str:
     key = typed.strip().upper()
     if not re.fullmatch(Jira.key_pattern, key):
-        raise ValueError(f"{without_credentials(key)[:40]!r} is not an issue key such as SHOP-12")
+        expected = "a Jira key" if re.fullmatch("#[0-9]+", key) else "an issue key"
+        raise ValueError(f"{without_credentials(key)[:40]!r} is not {expected} such as SHOP-12")
     project, _, number = key.partition("-")
     return f"{project}-{int(number)}"
 
