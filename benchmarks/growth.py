@@ -5,7 +5,7 @@ from pathlib import Path
 from random import Random
 
 from benchmarks.timing import LABELKIT, parser, time_process
-from labelkit.example.code import Method, class_path, class_text
+from labelkit.example import JavaMethod, class_path, class_text
 from labelkit.history.importing import import_history
 
 USUAL = {"commits": 3000, "releases": 10, "files": 1000}
@@ -13,14 +13,18 @@ USUAL = {"commits": 3000, "releases": 10, "files": 1000}
 
 def build(repository: Path, commits: int, releases: int, files: int) -> None:
     random, stream = Random(0), []
-    classes = {f"Part{n}": [Method(8 * n + m, random.random() < 0.1) for m in range(8)] for n in range(files)}
+    classes = {
+        f"Part{n}": [JavaMethod(8 * n + m, random.random() < 0.1) for m in range(8)] for n in range(files)
+    }
     names = list(classes)
     for number in range(commits):
         changed = random.sample(names, 2) if number else names
         is_fix = number % 4 == 1
         for name in changed if number else ():
             at = random.randrange(8)
-            classes[name][at] = Method(classes[name][at].number if is_fix else 8 * files + number, not is_fix)
+            classes[name][at] = JavaMethod(
+                classes[name][at].number if is_fix else 8 * files + number, not is_fix
+            )
         message = "Fix a bound" if is_fix else "Rework"
         stream.append(f"commit refs/heads/main\ncommitter a <a@example.org> {10**9 + 3600 * number} +0000\n")
         stream.append(f"data {len(message)}\n{message}\n")

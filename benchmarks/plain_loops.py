@@ -82,7 +82,7 @@ def pipeline(learner: str, defective: int):
     from sklearn.svm import SVC
 
     from cpdp import make_learner
-    from cpdp.cfs import select_features
+    from cpdp.methods.prepared import select_features
     from cpdp.transforms import signed_log
 
     class CFS(BaseEstimator):

@@ -4,10 +4,9 @@ import csv
 from collections import Counter
 from pathlib import Path
 
-from sklearn.metrics import matthews_corrcoef
-
 import labelkit
 from benchmarks.timing import parser
+from cpdp.confusion import mcc
 from labelkit.datasets import Dataset, read_dataset
 from tests.support.jira_server import JiraServer
 
@@ -28,8 +27,9 @@ def labels_of(dataset: Dataset) -> Labels:
 def agreement(ours: Labels, theirs: Labels, rows: set[tuple[str, str]]) -> str:
     pairs = [(ours.get(row, False), theirs[row]) for row in rows]
     counts = Counter(pairs)
+    correlation = mcc(counts[True, True], counts[True, False], counts[False, True], counts[False, False])
     return (
-        f"MCC {matthews_corrcoef(*zip(*pairs, strict=True)):.3f} over {len(rows)} rows: buggy in both "
+        f"MCC {correlation or 0:.3f} over {len(rows)} rows: buggy in both "
         f"{counts[True, True]}, ours only {counts[True, False]}, theirs only {counts[False, True]}"
     )
 

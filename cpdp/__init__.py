@@ -1,49 +1,44 @@
 """Cross-project defect prediction: methods, learners, measures, protocols and statistics."""
 
-from cpdp.audited import Audited, Split, cross_project_splits
-from cpdp.contract import Method, Prediction
-from cpdp.crossproject import cross_project
-from cpdp.errors import CpdpError
-from cpdp.learners import LEARNERS, make_learner
-from cpdp.measures import MEASURES, PROTOCOLS, measure
-from cpdp.methods.classified import EASC, Plain, TunedManualUp
-from cpdp.methods.local import Menzies11
-from cpdp.methods.manual import ManualDown, ManualUp
-from cpdp.methods.prepared import Prepared
-from cpdp.methods.transfer import CamargoCruz09, Turhan09, Watanabe08
-from cpdp.methods.triage import Triage
-from cpdp.regimes import compare_regimes
-from cpdp.registry import METHODS, make_method, make_methods
-from cpdp.releases import Modules, Release
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "EASC",
-    "LEARNERS",
-    "MEASURES",
-    "METHODS",
-    "PROTOCOLS",
-    "Audited",
-    "CamargoCruz09",
-    "CpdpError",
-    "ManualDown",
-    "ManualUp",
-    "Menzies11",
-    "Method",
-    "Modules",
-    "Plain",
-    "Prediction",
-    "Prepared",
-    "Release",
-    "Split",
-    "Triage",
-    "TunedManualUp",
-    "Turhan09",
-    "Watanabe08",
-    "compare_regimes",
-    "cross_project",
-    "cross_project_splits",
-    "make_learner",
-    "make_method",
-    "make_methods",
-    "measure",
-]
+if TYPE_CHECKING:
+    from cpdp.contract import CpdpError, Method, Modules, Prediction, Release
+    from cpdp.experiments.projects import cross_project
+    from cpdp.experiments.regimes import Audited, Split, compare_regimes, cross_project_splits
+    from cpdp.learners import LEARNERS, make_learner
+    from cpdp.measures import MEASURES, PROTOCOLS, measure
+    from cpdp.methods.baselines import EASC, ManualDown, ManualUp, Plain, TunedManualUp
+    from cpdp.methods.local import Menzies11
+    from cpdp.methods.prepared import Prepared
+    from cpdp.methods.registry import METHODS, make_method, make_methods
+    from cpdp.methods.transfer import CamargoCruz09, Turhan09, Watanabe08
+    from cpdp.methods.triage import Triage
+
+_EXPORTS = {
+    "contract": ("CpdpError", "Method", "Modules", "Prediction", "Release"),
+    "experiments.projects": ("cross_project",),
+    "experiments.regimes": ("Audited", "Split", "compare_regimes", "cross_project_splits"),
+    "learners": ("LEARNERS", "make_learner"),
+    "measures": ("MEASURES", "PROTOCOLS", "measure"),
+    "methods.baselines": ("EASC", "ManualDown", "ManualUp", "Plain", "TunedManualUp"),
+    "methods.local": ("Menzies11",),
+    "methods.prepared": ("Prepared",),
+    "methods.registry": ("METHODS", "make_method", "make_methods"),
+    "methods.transfer": ("CamargoCruz09", "Turhan09", "Watanabe08"),
+    "methods.triage": ("Triage",),
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    # A name is imported on first use, so that `cpdp.confusion` does not wait for scikit-learn.
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'cpdp' has no attribute {name!r}")
+    return getattr(import_module(f"cpdp.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,15 +1,96 @@
-"""What every method is: fitted on labelled releases, then shown a target without its labels."""
+"""What a method is: fitted on labelled releases, then shown a target's modules without their labels."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from cpdp.errors import CpdpError
-from cpdp.releases import Modules, Release
+
+class CpdpError(ValueError):
+    """Bad input. The message names the cause and the way forward."""
+
+
+# Far above any real metric, and low enough to be squared, or held in 32 bits.
+_LARGEST = 1e30
+
+
+@dataclass(frozen=True, eq=False)
+class Modules:
+    """A row of `features` for each module, NaN where a value is missing, and its lines of code."""
+
+    features: np.ndarray
+    loc: np.ndarray
+
+    def __post_init__(self) -> None:
+        features, loc = np.array(self.features, dtype=float), np.asarray(self.loc, dtype=float)
+        if features.ndim != 2 or loc.shape != features.shape[:1]:
+            raise CpdpError(
+                f"The features have the shape {features.shape} and the lines of code {loc.shape}. "
+                "Give a row of features and one number of lines for each module."
+            )
+        if not (np.isfinite(loc) & (loc >= 0)).all():
+            raise CpdpError("Some lines of code are missing or negative. Give 0 or more for each module.")
+        features[np.isinf(features)] = np.nan
+        object.__setattr__(self, "features", features.clip(-_LARGEST, _LARGEST, out=features))
+        object.__setattr__(self, "loc", loc.clip(max=_LARGEST))
+
+    def __len__(self) -> int:
+        return len(self.loc)
+
+    @property
+    def effort(self) -> np.ndarray:
+        """One more than the lines of code, so that no module is free to inspect."""
+        return self.loc + 1
+
+
+@dataclass(frozen=True, eq=False)
+class Release(Modules):
+    """Modules with their `labels`: true, or a count above 0, for a defective one."""
+
+    labels: np.ndarray
+    project: str = ""
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        labels = np.asarray(self.labels, dtype=float)
+        if labels.shape != self.loc.shape or np.isnan(labels).any():
+            raise CpdpError("Some modules have no label. Give one for each, or leave those modules out.")
+        object.__setattr__(self, "labels", labels > 0)
+
+    def without_labels(self) -> Modules:
+        return Modules(self.features, self.loc)
+
+    def copy(self) -> Self:
+        return replace(self)
+
+    def take(self, rows: ArrayLike) -> Self:
+        """The release with only these rows, given as positions or as a mask."""
+        rows = np.asarray(rows)
+        return replace(self, features=self.features[rows], loc=self.loc[rows], labels=self.labels[rows])
+
+    def blind_order(self, seed: int) -> np.ndarray:
+        """A seeded order of the rows that tells nothing of their labels, nor of their order in the file.
+
+        The rows are sorted by content and then shuffled. A label sorts only rows that are otherwise the
+        same, so the features come out in one order whatever the labels are.
+        """
+        by_content = np.lexsort((self.labels, self.loc, *self.features.T))
+        return np.random.default_rng(seed).permutation(by_content)
+
+
+def pooled(training: Sequence[Release]) -> tuple[np.ndarray, np.ndarray]:
+    """The features and the labels of all these releases."""
+    if not sum(map(len, training)):
+        raise CpdpError("There is nothing to train on. Give at least one release with labelled modules.")
+    if len({release.features.shape[1] for release in training}) > 1:
+        raise CpdpError("The training releases differ in their features. Keep the columns that all share.")
+    features = np.concatenate([release.features for release in training])
+    return features, np.concatenate([release.labels for release in training])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,12 @@
 """How good a prediction is, under the standard definitions or those behind Ni et al.'s tables."""
 
-from math import isnan, nan, sqrt
+from math import isnan, nan
 
 import numpy as np
+from scipy.stats import rankdata
 
-from cpdp.contract import Prediction
-from cpdp.errors import CpdpError
-from cpdp.releases import Release
-from cpdp.transforms import midranks
+from cpdp.confusion import mcc
+from cpdp.contract import CpdpError, Prediction, Release
 
 PROTOCOLS = ("standard", "paper")
 MEASURES = (
@@ -58,13 +57,13 @@ def _classification(prediction: Prediction, labels: np.ndarray) -> dict[str, flo
     outcomes = np.bincount(2 * labels + prediction.defective, minlength=4)
     true_clean, false_alarms, missed, found = outcomes.tolist()
     defective, clean, flagged = found + missed, true_clean + false_alarms, found + false_alarms
-    margins = defective * clean * flagged * (len(labels) - flagged)
-    rank_sum = midranks(prediction.score)[labels].sum()
+    correlation = mcc(found, false_alarms, missed, true_clean)
+    rank_sum = rankdata(prediction.score)[labels].sum()
     return {
         "F1": _ratio(2 * found, defective + flagged) if defective else nan,
         "AUC": _ratio(rank_sum - defective * (defective + 1) / 2, defective * clean),
         "PF": _ratio(false_alarms, clean),
-        "MCC": _ratio(found * true_clean - false_alarms * missed, sqrt(margins)),
+        "MCC": nan if correlation is None else correlation,
         "precision": _ratio(found, flagged),
         "recall": _ratio(found, defective),
         "inspect": flagged / len(labels),

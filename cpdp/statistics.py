@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.stats import false_discovery_control
+from scipy.stats import false_discovery_control, rankdata
 
 from cpdp.measures import LOWER_IS_BETTER
-from cpdp.transforms import midranks
 
 ALPHA = 0.05
 FEWEST_PAIRS = 6
@@ -34,7 +33,7 @@ def wilcoxon(differences: np.ndarray) -> tuple[float, float]:
     differences = differences[differences != 0]
     if not len(differences):
         return 1.0, 0.0
-    ranks = midranks(np.abs(differences))
+    ranks = rankdata(np.abs(differences))
     positive, total = ranks[differences > 0].sum(), ranks.sum()
     z = float((positive - total / 2) / sqrt(np.square(ranks).sum() / 4))
     if len(ranks) > _EXACT_UP_TO:

@@ -1,6 +1,7 @@
 """Changes of scale that several methods share. Missing values stay missing until `filled`."""
 
 import numpy as np
+from scipy.stats import rankdata
 
 
 def signed_log(values: np.ndarray) -> np.ndarray:
@@ -9,19 +10,10 @@ def signed_log(values: np.ndarray) -> np.ndarray:
     return np.copysign(np.log1p(sizes, out=sizes), values, out=sizes)
 
 
-def midranks(values: np.ndarray) -> np.ndarray:
-    """Ranks from 1, where equal values share the mean of their ranks."""
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - (counts - 1) / 2)[position]
-
-
 def percentiles(features: np.ndarray) -> np.ndarray:
     """Where each value stands among the known values of its column, between 0 and 1."""
-    standing = np.full(features.shape, np.nan)
-    for index, column in enumerate(features.T):
-        known = ~np.isnan(column)
-        standing[known, index] = (midranks(column[known]) - 0.5) / known.sum()
-    return standing
+    known = (~np.isnan(features)).sum(axis=0)
+    return (rankdata(features, axis=0, nan_policy="omit") - 0.5) / known
 
 
 def medians(features: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from cpdp.learners.binary import BinaryClassifier
+from cpdp.learners.classifiers import BinaryClassifier
 
 
 class Rule(NamedTuple):

@@ -5,10 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from cpdp.contract import Method, Prediction
+from cpdp.contract import Method, Modules, Prediction, Release, pooled
 from cpdp.learners import FittedLearner, Learner
-from cpdp.methods.classified import Plain
-from cpdp.releases import Modules, Release, pooled
+from cpdp.methods.baselines import Plain
 from cpdp.transforms import filled, means, medians, signed_log
 
 _NEIGHBOURS = 10

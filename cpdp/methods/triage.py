@@ -8,9 +8,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from cpdp.contract import Method, Prediction, group_first
-from cpdp.errors import CpdpError
-from cpdp.releases import Modules, Release, pooled
+from cpdp.contract import CpdpError, Method, Modules, Prediction, Release, group_first, pooled
 from cpdp.transforms import filled, percentiles
 
 # The row weights sum to 1, so the penalty is the same however much training data there is.

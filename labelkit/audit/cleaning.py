@@ -1,13 +1,18 @@
-"""Take the inconsistent labels out of a data set."""
+"""Take the inconsistent labels out of a data set, by dropping their rows or by labelling them buggy."""
 
-from labelkit.datasets import Dataset, Release
-from labelkit.datasets.relabelling import labelled_buggy
-from labelkit.datasets.spelling import NO, YES
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from labelkit.datasets import Dataset, ReleaseTable
+from labelkit.datasets.cells import NO, YES, buggy_cell_like, label_count
+from labelkit.datasets.columns import is_about_labels
+from labelkit.datasets.features import mirrors_label
 
 STRATEGIES = ("drop", "buggy")
 
 
-def rows_to_change(release: Release, strategy: str) -> list[int]:
+def rows_to_change(release: ReleaseTable, strategy: str) -> list[int]:
     """`drop` removes every inconsistent row; `buggy` relabels the clean ones among them."""
     inconsistent = [row for row, verdict in enumerate(release.verdicts or ()) if verdict == YES]
     return inconsistent if strategy == "drop" else [row for row in inconsistent if not release.labels[row]]
@@ -24,3 +29,73 @@ def cleaned(dataset: Dataset, strategy: str) -> Dataset:
         release.with_verdicts(NO if verdict == YES else verdict for verdict in release.verdicts or ())
         for release in labelled_buggy(dataset.releases, changes)
     )
+
+
+CellWriter = Callable[[ReleaseTable, int], str]
+"""The new cell of a release's row."""
+
+
+def labelled_buggy(
+    releases: Sequence[ReleaseTable], rows: Mapping[ReleaseTable, Sequence[int]]
+) -> list[ReleaseTable]:
+    """The releases, with one bug in each of these clean rows.
+
+    Columns that go with the label in every row (its count, its density) follow it.
+    """
+    alike: dict[tuple[str, ...], list[ReleaseTable]] = {}
+    for release in releases:
+        alike.setdefault((release.label_column, *release.source.names), []).append(release)
+    changed = {}
+    for members in alike.values():
+        writers = _writers(members)
+        for release in members:
+            labels, edits = list(release.labels), dict(release.edits)
+            for row in rows.get(release, ()):
+                labels[row] = 1
+                cells = {column: write(release, row) for column, write in writers.items()}
+                edits[release.positions[row]] = edits.get(release.positions[row], {}) | cells
+            changed[release] = replace(release, labels=labels, edits=edits)
+    return [changed[release] for release in releases]
+
+
+def _writers(releases: Sequence[ReleaseTable]) -> dict[int, CellWriter]:
+    """For releases with the same columns."""
+    first = releases[0]
+    bugs = [label for release in releases for label in release.labels]
+    writers, densities = {}, {}
+    for column, name in enumerate(first.source.names):
+        if column == first.roles.verdict or not is_about_labels(name, first.label_column):
+            continue
+        counts = [label_count(cell) for release in releases for cell in release.cells(column)]
+        is_count = None not in counts and "density" not in name.lower()
+        if column == first.roles.label or (is_count and list(map(bool, counts)) == list(map(bool, bugs))):
+            writers[column] = _one_bug(column, releases)
+            bugs = [max(known, count or 0) for known, count in zip(bugs, counts, strict=True)]
+        elif mirrors_label(name, releases):
+            densities[column] = name
+    return writers | {column: _density(name, releases, bugs) for column, name in densities.items()}
+
+
+def _one_bug(column: int, releases: Sequence[ReleaseTable]) -> CellWriter:
+    examples = {
+        release: next((cell for cell in release.cells(column) if label_count(cell) == 1), None)
+        for release in releases
+    }
+    return lambda release, row: examples[release] or buggy_cell_like(release.rows[row][column])
+
+
+def _density(name: str, releases: Sequence[ReleaseTable], bugs: Sequence[int]) -> CellWriter:
+    """One bug over the row's size, on the column's own scale; missing if the column follows another rule."""
+    size_column = releases[0].effort_column
+    if size_column is None:
+        return lambda release, row: ""
+    values = (value for release in releases for value in release.numbers(name))
+    sizes = (size for release in releases for size in release.numbers(size_column))
+    scales = [value * size / n for value, size, n in zip(values, sizes, bugs, strict=True) if n and size > 0]
+    known = bool(scales) and all(math.isclose(scale, scales[0], rel_tol=0.01) for scale in scales)
+
+    def write(release: ReleaseTable, row: int) -> str:
+        size = release.numbers(size_column)[row]
+        return release.source.notation.format(float(f"{scales[0]:.2g}") / size) if known and size > 0 else ""
+
+    return write

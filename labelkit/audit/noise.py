@@ -7,7 +7,7 @@ import numpy as np
 
 from labelkit.audit import noise_detectors
 from labelkit.datasets import Dataset
-from labelkit.datasets.spelling import NO, YES
+from labelkit.datasets.cells import NO, YES
 from labelkit.runtime.parallel import parallel_map
 
 DETECTORS = ("smi", "clni", "confident")

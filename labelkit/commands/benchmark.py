@@ -6,7 +6,7 @@ import numpy as np
 
 import cpdp
 from cpdp.measures import check_protocol
-from cpdp.registry import Methods
+from cpdp.methods.registry import Methods
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import Dataset, DatasetSource, input_paths, read_dataset
 from labelkit.prediction.experiments import as_arrays, check_seed, input_errors, mapper_for, require_effort

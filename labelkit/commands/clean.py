@@ -5,8 +5,8 @@ from typing import Any
 
 from labelkit.audit.cleaning import STRATEGIES, cleaned, rows_to_change
 from labelkit.commands.publishing import Destination, Output
-from labelkit.datasets import Dataset, DatasetSource, Release, input_paths, read_dataset
-from labelkit.datasets.spelling import NA, YES
+from labelkit.datasets import Dataset, DatasetSource, ReleaseTable, input_paths, read_dataset
+from labelkit.datasets.cells import NA, YES
 from labelkit.datasets.tables import Table
 from labelkit.results.clean import CleanResult
 from labelkit.runtime.errors import InputError, check_choice, some_of
@@ -52,7 +52,7 @@ def clean(
 
 
 def _require_verdicts(dataset: Dataset) -> None:
-    lacking = [release.sheet.origin for release in dataset.releases if release.verdicts is None]
+    lacking = [release.source.origin for release in dataset.releases if release.verdicts is None]
     if not lacking:
         return
     if dataset.inputs:
@@ -76,7 +76,7 @@ def _require_verdicts(dataset: Dataset) -> None:
     )
 
 
-def _release_counts(release: Release, strategy: str) -> dict[str, Any]:
+def _release_counts(release: ReleaseTable, strategy: str) -> dict[str, Any]:
     verdicts, changed = release.verdicts or [], len(rows_to_change(release, strategy))
     removed = changed if strategy == "drop" else 0
     return {

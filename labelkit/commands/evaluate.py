@@ -7,9 +7,9 @@ from pathlib import Path
 
 import cpdp
 from cpdp.measures import check_protocol
-from cpdp.registry import Methods
+from cpdp.methods.registry import Methods
 from labelkit.commands.publishing import Destination, Output
-from labelkit.datasets import DatasetSource, Release, input_paths, read_dataset
+from labelkit.datasets import DatasetSource, ReleaseTable, input_paths, read_dataset
 from labelkit.prediction.experiments import check_seed, input_errors, mapper_for, require_effort
 from labelkit.prediction.splits import Pairing
 from labelkit.results.evaluate import EvaluateResult
@@ -121,7 +121,7 @@ def evaluate(
     return destination.publish(result)
 
 
-def _require_inconsistent(releases: Sequence[Release], subject: str) -> None:
+def _require_inconsistent(releases: Sequence[ReleaseTable], subject: str) -> None:
     if all(release.verdicts is None for release in releases):
         raise InputError(
             f"{subject} has no isInconsistentLabel column, so there is nothing to compare. Audit it with "
@@ -134,7 +134,7 @@ def _require_inconsistent(releases: Sequence[Release], subject: str) -> None:
         )
 
 
-def _measures(releases: Sequence[Release], methods: Mapping[str, cpdp.Method]) -> Sequence[str]:
+def _measures(releases: Sequence[ReleaseTable], methods: Mapping[str, cpdp.Method]) -> Sequence[str]:
     """Learners can do without lines of code, and then so must the measures."""
     if not all(isinstance(method, cpdp.Prepared) for method in methods.values()):
         require_effort(releases)

@@ -6,8 +6,8 @@ from typing import Any
 from labelkit.audit.noise import DETECTORS, Detection, detect, score
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import Dataset, DatasetSource, input_paths, read_dataset
+from labelkit.datasets.cells import NO, YES
 from labelkit.datasets.columns import VERDICT_COLUMN
-from labelkit.datasets.spelling import NO, YES
 from labelkit.datasets.tables import Table
 from labelkit.results.noise import NoiseResult
 from labelkit.runtime.errors import InputError, some_of

@@ -2,12 +2,6 @@
 
 from labelkit.datasets.dataset import Dataset
 from labelkit.datasets.reading import DatasetSource, input_paths, read_dataset
-from labelkit.datasets.release import Release
+from labelkit.datasets.release_table import ReleaseTable
 
-__all__ = [
-    "Dataset",
-    "DatasetSource",
-    "Release",
-    "input_paths",
-    "read_dataset",
-]
+__all__ = ["Dataset", "DatasetSource", "ReleaseTable", "input_paths", "read_dataset"]

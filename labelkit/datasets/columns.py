@@ -47,7 +47,7 @@ class Choices:
 
 @dataclass(frozen=True)
 class Roles:
-    """Column positions, or None where the sheet has no such column."""
+    """Column positions, or None where the source table has no such column."""
 
     label: int
     module: int | None

@@ -1,30 +1,34 @@
-"""A data set: its releases, and the files or frame that they make."""
+"""A data set: its releases, the files or frame that they make, and the hashes in `code.csv`."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from labelkit.datasets.code import CODE_FILE, code_table
+from labelkit.datasets.cells import NA
 from labelkit.datasets.columns import VERDICT_COLUMN, Choices
 from labelkit.datasets.features import Features, find_features
-from labelkit.datasets.interpreting import Place, releases_of
-from labelkit.datasets.release import Release
-from labelkit.datasets.sheet import Sheet
-from labelkit.datasets.spelling import NA
-from labelkit.datasets.tables import Table
+from labelkit.datasets.layout import CODE_FILE
+from labelkit.datasets.release_table import Place, ReleaseTable, module_name, releases_of
+from labelkit.datasets.source_table import SourceTable
+from labelkit.datasets.tables import Table, read_table
 from labelkit.output.folders import DATA_FOLDER
+from labelkit.runtime.versions import version_key
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+_CODE_COLUMNS = ("release", "module", "hash")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     name: str
     """The project's, or the folder's where there are several projects."""
-    releases: list[Release]
+    releases: list[ReleaseTable]
     """In order of project, then version."""
     choices: Choices = field(default_factory=Choices)
     skipped: dict[str, str] = field(default_factory=dict)
@@ -40,8 +44,8 @@ class Dataset:
         releases = []
         for name, table in tables.items():
             place = Place(release_file(project, name), project, name)
-            sheet = Sheet(place.path, table.columns, table.text_rows())
-            releases += releases_of(sheet, place, Choices("bug", "module"))
+            table = SourceTable(place.path, table.columns, table.text_rows())
+            releases += releases_of(table, place, Choices("bug", "module"))
         return cls(project, releases)
 
     def __repr__(self) -> str:
@@ -61,12 +65,12 @@ class Dataset:
         return find_features(self.releases)
 
     def projects(self) -> dict[str, "Dataset"]:
-        grouped: dict[str, list[Release]] = {}
+        grouped: dict[str, list[ReleaseTable]] = {}
         for release in self.releases:
             grouped.setdefault(release.project, []).append(release)
         return {name: replace(self, name=name, releases=releases) for name, releases in grouped.items()}
 
-    def with_releases(self, releases: Iterable[Release]) -> "Dataset":
+    def with_releases(self, releases: Iterable[ReleaseTable]) -> "Dataset":
         return replace(self, releases=list(releases))
 
     def frame(self) -> "pd.DataFrame":
@@ -81,7 +85,7 @@ class Dataset:
         yield from self.code_files()
 
     def data_files(self) -> Iterator[tuple[str, bytes]]:
-        by_path: dict[str, list[Release]] = {}
+        by_path: dict[str, list[ReleaseTable]] = {}
         for release in self.releases:
             by_path.setdefault(release.path, []).append(release)
         for path, releases in by_path.items():
@@ -96,10 +100,10 @@ def release_file(project: str, release: str) -> str:
     return f"{project}-{release}.csv".replace("/", "-").replace("\\", "-").replace(":", "-").lstrip(".")
 
 
-def _encode(releases: Sequence[Release]) -> bytes:
-    """The rows of one sheet's releases, back in the sheet's order."""
-    sheet, at = releases[0].sheet, releases[0].roles.verdict
-    columns = list(sheet.columns)
+def _encode(releases: Sequence[ReleaseTable]) -> bytes:
+    """The rows of one source table's releases, back in the source table's order."""
+    table, at = releases[0].source, releases[0].roles.verdict
+    columns = list(table.columns)
     audited = any(release.verdicts is not None for release in releases)
     if at is None:
         at = len(columns)
@@ -110,4 +114,45 @@ def _encode(releases: Sequence[Release]) -> bytes:
         verdicts = release.verdicts or [NA] * len(release)
         for position, row, verdict in zip(release.positions, release.rows, verdicts, strict=True):
             rows[position] = (*row[:at], verdict, *row[at + 1 :]) if audited else row
-    return sheet.encode(columns, [rows[position] for position in sorted(rows)])
+    return table.encode(columns, [rows[position] for position in sorted(rows)])
+
+
+def code_table(releases: Sequence[ReleaseTable]) -> Table:
+    """With a `file` column in front where there are several projects."""
+    rows = [
+        (release.path, release.name, module, code)
+        for release in releases
+        if release.modules and release.hashes
+        for module, code in zip(release.modules, release.hashes, strict=True)
+        if code
+    ]
+    if len({release.project for release in releases}) > 1:
+        return Table(("file", *_CODE_COLUMNS), rows)
+    return Table(_CODE_COLUMNS, [row[1:] for row in rows])
+
+
+def attach_hashes(releases: Sequence[ReleaseTable], folder: Path) -> list[ReleaseTable]:
+    """Give releases that were read from an output folder the hashes that it holds, if any."""
+    if not (folder / CODE_FILE).is_file():
+        return list(releases)
+    table = read_table(
+        folder / CODE_FILE, set(_CODE_COLUMNS).issubset, "the columns release, module and hash"
+    )
+    release_at, module_at, hash_at = map(table.columns.index, _CODE_COLUMNS)
+    by_file = table.columns[0] == "file"
+    known: dict[tuple[str, str], dict[str, str]] = {}
+    for row in table.rows:
+        hashes = known.setdefault((module_name(row[0]) if by_file else "", row[release_at]), {})
+        hashes[module_name(row[module_at])] = row[hash_at]
+    by_version = {(file, version_key(name)): hashes for (file, name), hashes in known.items()}
+
+    def attached(release: ReleaseTable) -> ReleaseTable:
+        file = (
+            Path(os.path.relpath(release.source.origin, folder / DATA_FOLDER)).as_posix() if by_file else ""
+        )
+        hashes = known.get((file, release.name)) or by_version.get((file, version_key(release.name)))
+        if hashes is None or release.modules is None:
+            return release
+        return replace(release, hashes=[hashes.get(module) or None for module in release.modules])
+
+    return list(map(attached, releases))

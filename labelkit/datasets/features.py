@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from labelkit.datasets.cells import MISSING, AmbiguousNumber
 from labelkit.datasets.columns import is_about_labels, is_identifier
-from labelkit.datasets.numbers import MISSING, AmbiguousNumber
-from labelkit.datasets.release import Release
+from labelkit.datasets.release_table import ReleaseTable
 from labelkit.runtime.errors import InputError
 
 # With fewer rows in a class, an honest feature may match the label by chance.
@@ -23,14 +23,14 @@ class Features:
     """Every other column, and why."""
 
 
-def find_features(releases: Sequence[Release]) -> Features:
-    spellings: dict[str, str] = {}
+def find_features(releases: Sequence[ReleaseTable]) -> Features:
+    names: dict[str, str] = {}
     for release in releases:
-        for name in release.sheet.names:
-            spellings.setdefault(name.casefold(), name)
-    columns = [{name.casefold() for name in release.sheet.names} for release in releases]
+        for name in release.source.names:
+            names.setdefault(name.casefold(), name)
+    columns = [{name.casefold() for name in release.source.names} for release in releases]
     used, left_out = [], {}
-    for key, name in spellings.items():
+    for key, name in names.items():
         holders = [release for release, keys in zip(releases, columns, strict=True) if key in keys]
         reason = _unfit_role(name, holders)
         if reason is None and len(holders) < len(releases):
@@ -42,7 +42,7 @@ def find_features(releases: Sequence[Release]) -> Features:
     return Features(used, left_out)
 
 
-def is_numeric(name: str, releases: Sequence[Release]) -> bool:
+def is_numeric(name: str, releases: Sequence[ReleaseTable]) -> bool:
     """Whether most cells are numbers. A stray word among numbers is then an error, not a reason to skip."""
     numbers = words = 0
     for release in releases:
@@ -50,7 +50,7 @@ def is_numeric(name: str, releases: Sequence[Release]) -> bool:
         filled = (row[column] for row in release.rows if row[column].strip().lower() not in MISSING)
         for cell in islice(filled, max(5, _ROWS_TO_SHOW_TEXT // len(releases))):
             try:
-                release.sheet.notation.number(cell)
+                release.source.notation.number(cell)
             except AmbiguousNumber:
                 pass
             except ValueError:
@@ -60,7 +60,7 @@ def is_numeric(name: str, releases: Sequence[Release]) -> bool:
     return numbers >= words
 
 
-def mirrors_label(name: str, releases: Sequence[Release]) -> bool:
+def mirrors_label(name: str, releases: Sequence[ReleaseTable]) -> bool:
     """Whether the column is above zero in just the buggy rows."""
     try:
         return all(
@@ -72,7 +72,7 @@ def mirrors_label(name: str, releases: Sequence[Release]) -> bool:
         return False
 
 
-def _unfit_role(name: str, holders: Sequence[Release]) -> str | None:
+def _unfit_role(name: str, holders: Sequence[ReleaseTable]) -> str | None:
     for release in holders:
         column, roles = release.column(name), release.roles
         if column == roles.label:
@@ -84,7 +84,7 @@ def _unfit_role(name: str, holders: Sequence[Release]) -> str | None:
     return None
 
 
-def _unfit_values(name: str, releases: Sequence[Release]) -> str | None:
+def _unfit_values(name: str, releases: Sequence[ReleaseTable]) -> str | None:
     if not is_numeric(name, releases):
         return "not numeric"
     columns = [release.numbers(name) for release in releases]

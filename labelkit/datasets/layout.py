@@ -15,6 +15,9 @@ from labelkit.runtime.about import OUTPUT_FORMAT
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.versions import parse_version, version_key
 
+CODE_FILE, LABELS_FILE = "code.csv", "labels.csv"
+EVIDENCE_FILE, ISSUES_FILE = "evidence.json", "issues.json"
+
 _SUFFIXES = (".csv", ".tsv", ".arff")
 _UNREAD_SUFFIXES = (".xls", ".xlsx", ".ods", ".zip", ".gz", ".parquet")
 _WRITE_DATA = ("mine", "scan", "clean")
@@ -106,7 +109,7 @@ def _folder_project(root: Path, members: list[DataFile]) -> str:
 
 
 def _prefix(stem: str) -> str:
-    """What comes before the version, as the file's name spells it."""
+    """What comes before the version, as the file's name has it."""
     version = parse_version(stem)
     if version is None or not version.prefix:
         return ""

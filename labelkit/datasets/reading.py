@@ -6,14 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-from labelkit.datasets.arff_files import read_arff_sheet
-from labelkit.datasets.code import attach_hashes
 from labelkit.datasets.columns import Choices, label_candidates, wanted_label
-from labelkit.datasets.dataset import Dataset, release_file
-from labelkit.datasets.interpreting import Place, releases_of
+from labelkit.datasets.dataset import Dataset, attach_hashes, release_file
 from labelkit.datasets.layout import DataFile, OutputFolder, find_layout, project_names
-from labelkit.datasets.release import Release
-from labelkit.datasets.sheet import Sheet, read_csv_sheet
+from labelkit.datasets.release_table import Place, ReleaseTable, releases_of
+from labelkit.datasets.source_table import SourceTable, read_arff, read_csv
 from labelkit.datasets.tables import NoHeader
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.progress import track
@@ -71,35 +68,35 @@ def _dataset_in(source: Any) -> Dataset | None:
 
 def _from_files(paths: list[Path], choices: Choices) -> Dataset:
     layout = find_layout(paths)
-    sheets: dict[DataFile, Sheet] = {}
+    tables: dict[DataFile, SourceTable] = {}
     strangers: dict[DataFile, NoHeader] = {}
     for found in track(layout.files, "Reading the data set"):
         try:
-            sheets[found] = _read_sheet(found.file, _choices_for(found, choices).label)
+            tables[found] = _read_file(found.file, _choices_for(found, choices).label)
         except NoHeader as error:
             strangers[found] = error
     for found, refusal in strangers.items():
-        if found.named or not sheets or _looks_like_a_release(found, refusal, sheets):
+        if found.named or not tables or _looks_like_a_release(found, refusal, tables):
             raise refusal
         layout.skipped[str(found.path)] = "it has no label column"
 
-    by_output: dict[OutputFolder | None, list[Release]] = {}
+    by_output: dict[OutputFolder | None, list[ReleaseTable]] = {}
     warnings = [f"Skipped {path}: {reason}." for path, reason in layout.skipped.items()]
-    for (found, sheet), project in zip(sheets.items(), project_names(layout.root, list(sheets)), strict=True):
-        if not sheet.rows and not found.output:
+    for (found, table), project in zip(tables.items(), project_names(layout.root, list(tables)), strict=True):
+        if not table.rows and not found.output:
             raise InputError(f"{found.file} has a header but no rows. Remove the file, or fill it.")
         place = Place(str(found.path), project, _mined_release(found))
-        releases = releases_of(sheet, place, _choices_for(found, choices))
+        releases = releases_of(table, place, _choices_for(found, choices))
         if found.output and _other_label(choices, found.output.choices):
             releases = _without_stale_verdicts(
-                releases, releases_of(sheet, place, found.output.choices), warnings
+                releases, releases_of(table, place, found.output.choices), warnings
             )
         by_output.setdefault(found.output, []).extend(releases)
 
     releases = []
     for output, members in by_output.items():
         releases += attach_hashes(members, output.folder) if output else members
-    remembered = {_choices_for(found, choices) for found in sheets}
+    remembered = {_choices_for(found, choices) for found in tables}
     projects = {release.project for release in releases}
     outputs = [output for output in by_output if output]
     several = outputs[0].project if len(by_output) == len(outputs) == 1 else layout.root.name
@@ -118,20 +115,20 @@ def _choices_for(found: DataFile, choices: Choices) -> Choices:
     return choices.over(found.output.choices) if found.output else choices
 
 
-def _read_sheet(file: Path, label: str | None) -> Sheet:
+def _read_file(file: Path, label: str | None) -> SourceTable:
     if file.suffix.lower() == ".arff":
-        return read_arff_sheet(file)
-    return read_csv_sheet(file, lambda names: bool(label_candidates(names, label)), wanted_label(label))
+        return read_arff(file)
+    return read_csv(file, lambda names: bool(label_candidates(names, label)), wanted_label(label))
 
 
-def _looks_like_a_release(found: DataFile, refusal: NoHeader, sheets: Mapping[DataFile, Sheet]) -> bool:
+def _looks_like_a_release(found: DataFile, refusal: NoHeader, tables: Mapping[DataFile, SourceTable]) -> bool:
     """A list of pairs or of results may lie beside the releases. A release that lost its label may not."""
     names = {name.casefold() for name in refusal.widest_row}
-    for other, sheet in sheets.items():
-        shared = names & {name.casefold() for name in sheet.columns}
-        if 2 * len(shared) >= len(sheet.columns):
+    for other, table in tables.items():
+        shared = names & {name.casefold() for name in table.columns}
+        if 2 * len(shared) >= len(table.columns):
             return True
-        if other.path.parent == found.path.parent and len(refusal.widest_row) == len(sheet.columns):
+        if other.path.parent == found.path.parent and len(refusal.widest_row) == len(table.columns):
             return True
     return False
 
@@ -147,8 +144,8 @@ def _other_label(choices: Choices, earlier: Choices) -> bool:
 
 
 def _without_stale_verdicts(
-    releases: list[Release], before: list[Release], warnings: list[str]
-) -> list[Release]:
+    releases: list[ReleaseTable], before: list[ReleaseTable], warnings: list[str]
+) -> list[ReleaseTable]:
     """Verdicts hold only for the label that was scanned."""
     checked = []
     for release, earlier in zip(releases, before, strict=True):
@@ -168,8 +165,8 @@ def _chosen_anew(dataset: Dataset, choices: Choices) -> Dataset:
         return dataset
     releases = []
     for release in dataset.releases:
-        sheet = replace(release.sheet, rows=release.rows, lines=None)
-        [read] = releases_of(sheet, Place(release.path, release.project, release.name), choices)
+        table = replace(release.source, rows=release.rows, lines=None)
+        [read] = releases_of(table, Place(release.path, release.project, release.name), choices)
         releases.append(replace(release, roles=read.roles, modules=read.modules, labels=read.labels))
     warnings = list(dataset.warnings)
     releases = _without_stale_verdicts(releases, dataset.releases, warnings)
@@ -177,30 +174,30 @@ def _chosen_anew(dataset: Dataset, choices: Choices) -> Dataset:
 
 
 def _from_frames(source: Any, choices: Choices) -> Dataset:
-    from labelkit.datasets.frames import check_release_names, frame_sheet
+    from labelkit.datasets.frames import check_release_names, frame_table
 
     releases = []
     if isinstance(source, Mapping):
         for name, frame in source.items():
             place = Place(release_file(_FRAME_PROJECT, str(name)), _FRAME_PROJECT, str(name))
-            releases += releases_of(frame_sheet(f"The frame of release {name}", frame), place, choices)
+            releases += releases_of(frame_table(f"The frame of release {name}", frame), place, choices)
     else:
         place = Place(f"{_FRAME_PROJECT}.csv", _FRAME_PROJECT)
-        releases = releases_of(frame_sheet("The DataFrame", source), place, choices)
+        releases = releases_of(frame_table("The DataFrame", source), place, choices)
         check_release_names(releases)
     if not any(releases):
         raise InputError("The data set has no rows. Give DataFrames with a row for each module.")
     return Dataset(_FRAME_PROJECT, _in_order(releases), choices)
 
 
-def _in_order(releases: Iterable[Release]) -> list[Release]:
-    by_name: dict[tuple[str, str], list[Release]] = {}
+def _in_order(releases: Iterable[ReleaseTable]) -> list[ReleaseTable]:
+    by_name: dict[tuple[str, str], list[ReleaseTable]] = {}
     for release in releases:
         by_name.setdefault((release.project, release.name), []).append(release)
     for (project, name), same in by_name.items():
         if len(same) > 1:
             raise InputError(
-                f"Release {name} of {project} is in several files: {some_of(r.sheet.origin for r in same)}. "
+                f"Release {name} of {project} is in several files: {some_of(r.source.origin for r in same)}. "
                 "Keep one, or give each project its own folder and each file its own version."
             )
     return [by_name[key][0] for key in sorted(by_name, key=lambda key: (key[0], version_key(key[1]), key[1]))]

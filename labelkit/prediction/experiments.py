@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 import cpdp
-from cpdp.running import Mapper
-from labelkit.datasets import Release
+from cpdp.experiments.projects import Mapper
+from labelkit.datasets import ReleaseTable
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.parallel import parallel_map
 
@@ -36,7 +36,7 @@ def mapper_for(rows: int, jobs: int | None, scheduler: str | None) -> Mapper:
     return partial(parallel_map, description="Training and testing", jobs=jobs, scheduler=scheduler)
 
 
-def require_effort(releases: Sequence[Release]) -> None:
+def require_effort(releases: Sequence[ReleaseTable]) -> None:
     for release in releases:
         if release.effort_column is None:
             raise InputError(
@@ -45,7 +45,7 @@ def require_effort(releases: Sequence[Release]) -> None:
             )
 
 
-def as_arrays(release: Release, features: Sequence[str]) -> cpdp.Release:
+def as_arrays(release: ReleaseTable, features: Sequence[str]) -> cpdp.Release:
     loc = np.zeros(len(release)) if release.effort is None else np.array(release.effort)
     labels = np.array(release.labels)
     return cpdp.Release(release.matrix(features), loc, labels, release.project, release.name)

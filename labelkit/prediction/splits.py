@@ -8,12 +8,12 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 import cpdp
-from labelkit.datasets import Dataset, Release
+from labelkit.datasets import Dataset, ReleaseTable
 from labelkit.datasets.tables import read_table
 from labelkit.prediction.experiments import as_arrays
 from labelkit.runtime.errors import InputError, some_of
 
-Pair = tuple[Release, Release]
+Pair = tuple[ReleaseTable, ReleaseTable]
 _ROLES = ("train", "test")
 _UNAUDITED = "has no isInconsistentLabel column"
 
@@ -30,12 +30,12 @@ class Pairing:
         }
         self._used: dict[str, None] = {}
         self._left_out: dict[str, str] = {}
-        self._audited: dict[tuple[Release, tuple[str, ...]], cpdp.Audited] = {}
+        self._audited: dict[tuple[ReleaseTable, tuple[str, ...]], cpdp.Audited] = {}
         self.skipped_pairs: list[tuple[str, str, str]] = []
         self.skipped_releases: dict[str, str] = {}
 
     @property
-    def releases(self) -> list[Release]:
+    def releases(self) -> list[ReleaseTable]:
         """Those that the splits hold."""
         return list(dict.fromkeys(release for release, _ in self._audited))
 
@@ -65,11 +65,11 @@ class Pairing:
             file, lambda cells: set(_ROLES) <= set(map(str.casefold, cells)), "the columns train and test"
         )
         header = [name.casefold() for name in table.columns]
-        spellings = self._spellings()
+        aliases = self._aliases()
         pairs = []
         for index, row in enumerate(table.rows):
             train, test = (
-                self._find(row[header.index(role)], spellings, table.where(index)) for role in _ROLES
+                self._find(row[header.index(role)], aliases, table.where(index)) for role in _ROLES
             )
             if train is test:
                 self.skipped_pairs.append(
@@ -121,7 +121,7 @@ class Pairing:
         """Pairs with the same columns are judged together: one may be too small to expose a label's copy."""
         alike: dict[frozenset[frozenset[str]], list[Pair]] = {}
         for pair in pairs:
-            columns = frozenset(frozenset(map(str.casefold, release.sheet.names)) for release in pair)
+            columns = frozenset(frozenset(map(str.casefold, release.source.names)) for release in pair)
             alike.setdefault(columns, []).append(pair)
         features: dict[Pair, tuple[str, ...]] = {}
         for group in alike.values():
@@ -129,13 +129,13 @@ class Pairing:
             features |= dict.fromkeys(group, self._shared_features(list(releases)))
         return features
 
-    def _shared_features(self, releases: Sequence[Release]) -> tuple[str, ...]:
+    def _shared_features(self, releases: Sequence[ReleaseTable]) -> tuple[str, ...]:
         found = self._data.with_releases(releases).features
         self._used |= dict.fromkeys(found.used)
         self._left_out |= found.left_out
         return tuple(found.used)
 
-    def _arrays(self, release: Release, features: tuple[str, ...]) -> cpdp.Audited:
+    def _arrays(self, release: ReleaseTable, features: tuple[str, ...]) -> cpdp.Audited:
         """Without its `NA` rows, which are known to be neither consistent nor inconsistent."""
         if (release, features) not in self._audited:
             verdicts = np.array(release.verdicts, dtype=str)
@@ -149,17 +149,17 @@ class Pairing:
             )
         return self._audited[release, features]
 
-    def _spellings(self) -> dict[str, list[Release]]:
-        spellings: dict[str, list[Release]] = {}
+    def _aliases(self) -> dict[str, list[ReleaseTable]]:
+        aliases: dict[str, list[ReleaseTable]] = {}
         for release in self._data.releases:
             path = PurePosixPath(release.path)
             short = (path.name, path.stem, release.name, f"{release.project}/{release.name}")
-            for spelling in {release.path, f"data/{path}", *short}:
-                spellings.setdefault(spelling, []).append(release)
-        return spellings | {name: [release] for release, name in self.names.items()}
+            for alias in {release.path, f"data/{path}", *short}:
+                aliases.setdefault(alias, []).append(release)
+        return aliases | {name: [release] for release, name in self.names.items()}
 
-    def _find(self, cell: str, spellings: dict[str, list[Release]], where: str) -> Release:
-        found = spellings.get(cell.strip().replace("\\", "/").removeprefix("./"), [])
+    def _find(self, cell: str, aliases: dict[str, list[ReleaseTable]], where: str) -> ReleaseTable:
+        found = aliases.get(cell.strip().replace("\\", "/").removeprefix("./"), [])
         if len(found) == 1:
             return found[0]
         problem = "fits several releases" if found else "is not in the data set"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 import cpdp
-from labelkit.datasets import Dataset, Release
+from labelkit.datasets import Dataset, ReleaseTable
 from labelkit.mining.features import FEATURES, release_features
 from labelkit.mining.labellers import Rules, label
 from labelkit.mining.maturity import days_to_fix, is_young
@@ -154,7 +154,7 @@ def _from_dataset(dataset: Dataset, target: Target) -> Training:
     )
 
 
-def _as_arrays(release: Release, columns: dict[str, str]) -> cpdp.Release:
+def _as_arrays(release: ReleaseTable, columns: dict[str, str]) -> cpdp.Release:
     values = [
         release.effort if feature == "loc" and release.effort else release.numbers(column)
         for feature, column in columns.items()

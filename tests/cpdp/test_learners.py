@@ -7,15 +7,11 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 import cpdp
-from cpdp.cfs import select_features
 from cpdp.learners import FittedLearner
 from cpdp.learners.adt import AlternatingDecisionTree
-from cpdp.learners.bayes import NaiveBayes
-from cpdp.learners.c45 import C45
-from cpdp.learners.c45_growing import grow
-from cpdp.learners.forest import RandomForest
-from cpdp.learners.rbf import RBFNetwork
-from cpdp.learners.svm import KernelSVM
+from cpdp.learners.c45 import C45, grow
+from cpdp.learners.classifiers import KernelSVM, NaiveBayes, RandomForest, RBFNetwork
+from cpdp.methods.prepared import select_features
 
 
 def ring(seed, rows=400):

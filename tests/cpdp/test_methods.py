@@ -8,9 +8,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import cpdp
+from cpdp.contract import pooled
 from cpdp.learners import FittedLearner
-from cpdp.methods.where import Where
-from cpdp.releases import pooled
+from cpdp.methods.local import Where
 from cpdp.transforms import medians, signed_log
 
 EVERY_METHOD = [

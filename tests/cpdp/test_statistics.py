@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from cpdp.importance import ranking_shift
+from cpdp.experiments.importance import ranking_shift
 from cpdp.latex import latex_table
 from cpdp.statistics import cliffs_delta, compare_pairs, judged, wilcoxon
 

@@ -85,6 +85,16 @@ def test_valid_utf8_is_never_taken_for_cp1252(tmp_path):
     assert read(tmp_path, "note,bug\r\na€,1\r\n").rows == [("a€", "1")]
 
 
+@given(
+    st.text(' ab,"#\né€ßÃ\u2019', max_size=12), st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+)
+def test_any_text_is_decoded_as_it_was_saved(tmp_path, saved, encoding):
+    # "é " keeps the Windows-1252 bytes from being valid UTF-8 too.
+    saved += "é coding: cp1252"
+    (tmp_path / "text").write_bytes(saved.encode(encoding))
+    assert text.read_text(tmp_path / "text") == saved
+
+
 def test_a_cell_may_be_longer_than_the_csv_module_allows(tmp_path):
     assert len(read(tmp_path, f"text,bug\n{'word ' * 50_000},1\n").rows[0][0]) == 250_000
 

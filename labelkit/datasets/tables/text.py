@@ -7,16 +7,17 @@ from labelkit.runtime.errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_LINES = 5_000_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_text(path: str | os.PathLike[str]) -> str:
     """The content of a UTF-8, UTF-16 or Windows-1252 file, without its byte order mark."""
     from charset_normalizer import from_bytes
 
-    # No threshold: tables and logs are rich in the punctuation that the library takes for damage.
-    matches = from_bytes(_read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
-    # Bytes are not valid UTF-8 by chance, but the library's own ranking may still prefer cp1252.
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    # With no chunk to take statistics from, the first encoding in which all bytes are valid wins.
+    match = from_bytes(
+        _read_bytes(path), steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     if match is None or "\0" in (text := str(match)):
         raise InputError(
             f"{path} is not text in UTF-8, UTF-16 or Windows-1252. "

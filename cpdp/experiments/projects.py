@@ -1,21 +1,44 @@
 """The strict cross-project protocol: each release is the target once, and only other projects train."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from threadpoolctl import ThreadpoolController
 
-from cpdp.contract import Method, Prediction
-from cpdp.errors import CpdpError
+from cpdp.contract import CpdpError, Method, Prediction, Release
 from cpdp.measures import CURVE_EFFORTS, MEASURES, check_protocol, effort_curve, measure_shuffled
-from cpdp.releases import Release
-from cpdp.running import Mapper, running
 from cpdp.statistics import compare_pairs, judged
 
 SMALLEST_CLASS = 5
+
+Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+"""Like `map`: it applies a function to each task, anywhere, and yields the results in order."""
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@contextmanager
+def running(method: str, where: str) -> Iterator[None]:
+    """Use one thread, as sums round differently on several, and say whose failure a failure is."""
+    try:
+        with _thread_pools().limit(limits=1):
+            yield
+    except Exception as error:
+        # Methods may be the user's own code, and can raise anything.
+        cause = error if isinstance(error, CpdpError) else f"{type(error).__name__}: {error}"
+        raise CpdpError(
+            f"{method} failed on {where} ({cause}). Put that right, or leave the method out."
+        ) from error
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Numbers as spreadsheets in any locale write them."""
+"""What a cell means: numbers as spreadsheets in any locale write them, labels and verdicts."""
 
 import math
 import re
@@ -14,6 +14,28 @@ _GROUPED_BY_POINTS = re.compile(_GROUPED.format(group=r"\.", point=","))
 _GROUPED_BY_SPACES = re.compile(_GROUPED.format(group="[ \xa0\u202f'\u2019]", point="[.,]"))
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _FRACTION = re.compile(r"[+-]?(?:\d+|\d{1,3}(?:[.,]\d{3})+)([.,])\d+(?:[eE][+-]?\d+)?")
+
+
+YES, NO, NA = "YES", "NO", "NA"
+
+_BUGGY_FOR_CLEAN = {
+    "n": "y",
+    "no": "yes",
+    "f": "t",
+    "false": "true",
+    "clean": "buggy",
+    "non-buggy": "buggy",
+    "non-defective": "defective",
+    "nondefective": "defective",
+    "not defective": "defective",
+    # What spreadsheets in other languages make of TRUE and FALSE.
+    "falsch": "wahr",
+    "faux": "vrai",
+    "falso": "verdadero",
+    "onwaar": "waar",
+}
+_BUGGY_WORDS = frozenset({*_BUGGY_FOR_CLEAN.values(), "vero", "verdadeiro"})
+_COUNT = re.compile(r"(\d{1,9})(?:[.,]0+)?")
 
 
 class AmbiguousNumber(ValueError):
@@ -59,7 +81,7 @@ class Notation:
         value = float(text.replace(",", "."))
         return value if math.isfinite(value) else math.nan
 
-    def spell(self, value: float) -> str:
+    def format(self, value: float) -> str:
         return f"{value:.15g}".replace(".", self._decimal_mark or ".")
 
     @cached_property
@@ -88,3 +110,31 @@ def _decimal_mark_of(text: str) -> str | None:
     if found is None or _EITHER_WAY.fullmatch(text) or text.count(found[1]) > 1:
         return None
     return found[1]
+
+
+def label_count(cell: str) -> int | None:
+    """The number of bugs that the cell stands for, or None if it is no label."""
+    text = cell.strip().lower()
+    if found := _COUNT.fullmatch(text):
+        return int(found[1])
+    if text in _BUGGY_FOR_CLEAN:
+        return 0
+    return 1 if text in _BUGGY_WORDS else None
+
+
+def buggy_cell_like(clean: str) -> str:
+    """The label for one bug, written like this clean label."""
+    text = clean.strip()
+    word = _BUGGY_FOR_CLEAN.get(text.lower())
+    if word is None:
+        return "1" + text.lstrip("0")
+    if text.isupper():
+        return word.upper()
+    return word.capitalize() if text[0].isupper() else word
+
+
+def verdict(cell: str) -> str | None:
+    """YES, NO or NA, or None if the cell is no verdict. pandas and R save NA as a missing value."""
+    if cell.strip().lower() in MISSING:
+        return NA
+    return {0: NO, 1: YES, None: None}.get(label_count(cell))

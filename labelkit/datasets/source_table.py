@@ -1,22 +1,80 @@
-"""ARFF files, read with every cell's own spelling and written back under their own header."""
+"""One file or frame of a data set as text cells, and how CSV and ARFF files are read and written back."""
 
 import io
 import re
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from operator import itemgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from labelkit.datasets.columns import VERDICT_COLUMN
-from labelkit.datasets.sheet import Rows, Sheet
-from labelkit.datasets.tables import read_text
+from labelkit.datasets.cells import Notation
+from labelkit.datasets.columns import VERDICT_COLUMN, is_identifier
+from labelkit.datasets.tables import read_table, read_text
+from labelkit.datasets.tables.table import encode_csv
 from labelkit.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Rows = Sequence[Sequence[str]]
+Encoder = Callable[[Sequence[str], Rows], bytes]
+
 
 _DATA = re.compile(r"^[ \t]*@data\b.*\n?", re.IGNORECASE | re.MULTILINE)
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(\{.*\}|\w+)""", re.IGNORECASE)
 _MISSING = "?"
 
 
-def read_arff_sheet(path: Path) -> Sheet:
+def _encode_tsv(columns: Sequence[str], rows: Rows) -> bytes:
+    return encode_csv(columns, rows, "\t")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SourceTable:
+    origin: str
+    """What messages call it."""
+    columns: Sequence[str]
+    rows: Rows
+    lines: Sequence[int] | None = None
+    delimiter: str = ","
+    encode: Encoder = encode_csv
+    """Writes rows back in the format in which these came."""
+    frame: "pd.DataFrame | None" = None
+    """The user's own frame, if the source table was made from one."""
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The columns, with repeats numbered as pandas does it: `name`, `name.1`."""
+        seen: Counter[str] = Counter()
+        names = []
+        for column in self.columns:
+            repeats = seen[column.casefold()]
+            names.append(f"{column}.{repeats}" if repeats else column)
+            seen[column.casefold()] += 1
+        return names
+
+    @cached_property
+    def notation(self) -> Notation:
+        measures = [index for index, name in enumerate(self.names) if not is_identifier(name)]
+        return Notation(self.rows, measures, self.delimiter)
+
+    def cells(self, column: int) -> list[str]:
+        return list(map(itemgetter(column), self.rows))
+
+    def where(self, row: int) -> str:
+        return f"{self.origin}, line {self.lines[row]}" if self.lines else f"{self.origin}, row {row + 1}"
+
+
+def read_csv(path: Path, is_header: Callable[[list[str]], bool], expected: str) -> SourceTable:
+    table = read_table(path, is_header, expected)
+    encode = _encode_tsv if path.suffix.lower() == ".tsv" else encode_csv
+    return SourceTable(str(path), table.columns, table.rows, table.lines, table.delimiter, encode)
+
+
+def read_arff(path: Path) -> SourceTable:
     import arff
 
     text = io.StringIO(read_text(path), newline=None).read()
@@ -47,7 +105,7 @@ def read_arff_sheet(path: Path) -> Sheet:
         cause = causes.get(type(error), "it is not valid ARFF")
         raise InputError(f"Cannot read {path}, line {line}: {cause}. Correct that line.") from None
     columns = [name for name, _ in decoded["attributes"]]
-    return Sheet(str(path), columns, rows, numbers, encode=partial(_encode, header))
+    return SourceTable(str(path), columns, rows, numbers, encode=partial(_encode_arff, header))
 
 
 def _as_text_attribute(line: str) -> str:
@@ -58,7 +116,7 @@ def _as_text_attribute(line: str) -> str:
     return f"@attribute {found[1]} {found[2] if found[2].startswith('{') else 'string'}"
 
 
-def _encode(header: list[str], columns: Sequence[str], rows: Rows) -> bytes:
+def _encode_arff(header: list[str], columns: Sequence[str], rows: Rows) -> bytes:
     import arff
 
     lines = list(header)

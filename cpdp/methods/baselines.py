@@ -1,12 +1,41 @@
-"""Methods that fit one classifier to all training rows, and differ in the order of inspection."""
+"""Methods that go by size alone (Zhou et al., 2018), or by one classifier fitted to all training rows."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import ClassVar, Self
 
-from cpdp.contract import Method, Prediction, group_first
+import numpy as np
+
+from cpdp.contract import Method, Modules, Prediction, Release, group_first, pooled
 from cpdp.learners import FittedLearner, Learner
-from cpdp.releases import Modules, Release, pooled
 from cpdp.transforms import signed_log
+
+
+class _BySize(Method):
+    _direction: ClassVar[int]
+
+    def fit(self, training: Sequence[Release] = ()) -> Self:
+        return self
+
+    def predict(self, target: Modules) -> Prediction:
+        score = self._direction * target.effort
+        defective = np.zeros(len(target), dtype=bool)
+        defective[np.argsort(-score, kind="stable")[: len(target) // 2]] = True
+        return Prediction(score, defective, score)
+
+    def used_features(self, count: int) -> np.ndarray:
+        return np.arange(0)
+
+
+class ManualDown(_BySize):
+    """The largest modules first, and the larger half called defective."""
+
+    _direction = 1
+
+
+class ManualUp(_BySize):
+    """The smallest modules first, and the smaller half called defective."""
+
+    _direction = -1
 
 
 class Plain(Method):

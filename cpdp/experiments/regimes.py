@@ -5,21 +5,21 @@ A regime's first letter is the training set and its second the test set: C is cl
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
-from cpdp.audited import Audited, Split
-from cpdp.contract import Method
-from cpdp.errors import CpdpError
-from cpdp.importance import importance_ranks, ranking_shift
-from cpdp.measures import MEASURES, check_protocol
-from cpdp.regime_tasks import Outcome, Task, run_task
-from cpdp.running import Mapper
+from cpdp.contract import CpdpError, Method, Release
+from cpdp.experiments.importance import importance_ranks, permutation_importance, ranking_shift
+from cpdp.experiments.projects import Mapper, eligible, running
+from cpdp.measures import MEASURES, check_protocol, measure_shuffled
+from cpdp.methods.prepared import Preparation, Prepared
 from cpdp.statistics import compare_pairs, judged
 
+OTHER_PROJECTS = "other projects"
 REGIMES = ("CC", "NC", "NN", "control")
 VIEWS = ("all", "changed")
 COMPARISONS = (("CC", "NC"), ("NC", "NN"), ("CC", "control"), ("control", "NC"))
@@ -30,6 +30,156 @@ _FEWEST_TO_TRAIN = 2
 _PAIR_COLUMNS = ["train", "test", "train_inconsistent", "test_inconsistent", "test_rows", "changed_rows"]
 _SHIFT_COLUMNS = ["train", "test", "method", "regime", "top_changed", "top3_kept", "rank_correlation"]
 _RANK_COLUMNS = ["train", "test", "method", "feature", "rank_NC", "rank_CC", "rank_control"]
+
+
+@dataclass(frozen=True, eq=False)
+class Audited:
+    """`inconsistent` marks rows of `release`. `code` holds a hash of each row's code, or None if unknown."""
+
+    name: str
+    release: Release
+    inconsistent: np.ndarray
+    code: Sequence[str | None] | None = None
+    feature_names: Sequence[str] = ()
+
+    @property
+    def cleaned(self) -> Release:
+        return self.release.take(~self.inconsistent)
+
+    @property
+    def hashes(self) -> np.ndarray:
+        """`code` for every row, empty where it is unknown."""
+        return np.array([each or "" for each in self.code or [""] * len(self.release)], dtype=str)
+
+    def shuffled(self, seed: int) -> "Audited":
+        code = self.hashes
+        # Rows that the release cannot tell apart must not keep their order in the file either.
+        rows = np.lexsort((code, self.inconsistent))
+        rows = rows[self.release.take(rows).blind_order(seed)]
+        return replace(
+            self,
+            release=self.release.take(rows),
+            inconsistent=self.inconsistent[rows],
+            code=code[rows].tolist(),
+        )
+
+    def thinned(self, random: np.random.Generator) -> Release:
+        """Without as many rows as cleaning drops, but chosen at random."""
+        return self.release.take(~random.permutation(self.inconsistent))
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """One training set, under the name that results give it, and every release that it is tested on."""
+
+    name: str
+    training: Sequence[Audited]
+    tests: Sequence[Audited]
+
+    @property
+    def is_noisy(self) -> bool:
+        return any(each.inconsistent.any() for each in self.training)
+
+    def changed_rows(self) -> list[np.ndarray]:
+        """For each test, the rows that repeat no training row: by code where known, else by features."""
+        seen_code = {code for each in self.training for code in each.code or () if code}
+        seen_values = {row for each in self.training for row in _row_bytes(each.release)}
+        masks = []
+        for test in self.tests:
+            rows = zip(test.hashes.tolist(), _row_bytes(test.release), strict=True)
+            repeats = [code in seen_code if code and seen_code else row in seen_values for code, row in rows]
+            masks.append(~np.array(repeats, dtype=bool))
+        return masks
+
+
+def cross_project_splits(releases: Sequence[Audited]) -> tuple[list[Split], list[tuple[Audited, str]]]:
+    """A split for each project under the strict protocol, and the releases left out, with the reason."""
+    _, left_out = eligible([each.release for each in releases])
+    reasons = dict(left_out)
+    usable = [each for each in releases if each.release not in reasons]
+    splits = [
+        Split(
+            OTHER_PROJECTS,
+            training=[each for each in usable if each.release.project != project],
+            tests=[each for each in usable if each.release.project == project],
+        )
+        for project in dict.fromkeys(each.release.project for each in usable)
+    ]
+    return splits, [(each, reasons[each.release]) for each in releases if each.release in reasons]
+
+
+def _row_bytes(release: Release) -> list[bytes]:
+    # Adding 0 turns -0.0 into 0.0.
+    return [row.tobytes() for row in release.features + 0.0]
+
+
+@dataclass(frozen=True, eq=False)
+class _Task:
+    split: Split
+    changed: list[np.ndarray]
+    """The changed rows of each test."""
+    regimes: tuple[str, ...]
+    """They all train on the same rows."""
+    methods: Mapping[str, Method]
+    protocol: str
+    seed: int
+
+    def training(self) -> list[Release]:
+        """A new copy at each call, so that no method can alter what another one sees."""
+        if "CC" in self.regimes:
+            return [each.cleaned for each in self.split.training]
+        if "control" in self.regimes:
+            random = np.random.default_rng([self.seed, 1])
+            return [each.thinned(random) for each in self.split.training]
+        return [each.release.copy() for each in self.split.training]
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    measures: dict[tuple[str, str, str, str], dict[str, float]] = field(default_factory=dict)
+    """By test, regime, view and method."""
+    importance: dict[tuple[str, str, str], np.ndarray] = field(default_factory=dict)
+    """By test, regime and method."""
+
+
+def _run_task(task: _Task) -> _Outcome:
+    outcome = _Outcome()
+    preparations: dict[int | None, Preparation] = {}
+    for name, unfitted in task.methods.items():
+        with running(name, f"{task.split.name} -> {task.split.tests[0].name}"):
+            method = clone(unfitted)
+            if isinstance(method, Prepared):
+                if method.random_state not in preparations:
+                    preparations[method.random_state] = Preparation(task.training(), method.random_state)
+                method.fit_prepared(preparations[method.random_state])
+            else:
+                method.fit(task.training())
+            for test, changed in zip(task.split.tests, task.changed, strict=True):
+                _test(task, name, method, test, changed, outcome)
+    return outcome
+
+
+def _test(
+    task: _Task, name: str, method: Method, test: Audited, changed: np.ndarray, outcome: _Outcome
+) -> None:
+    cleaned = test.cleaned
+    on_cleaned = _views(method, cleaned, changed[~test.inconsistent], task.protocol)
+    for regime in task.regimes:
+        noisy = regime == "NN" and test.inconsistent.any()
+        views = _views(method, test.release, changed, task.protocol) if noisy else on_cleaned
+        for view, values in views.items():
+            outcome.measures[test.name, regime, view, name] = values
+        if task.split.is_noisy and regime != "NN":
+            importance = permutation_importance(method, cleaned.without_labels(), task.seed)
+            outcome.importance[test.name, regime, name] = importance
+
+
+def _views(method: Method, test: Release, changed: np.ndarray, protocol: str) -> dict[str, dict[str, float]]:
+    prediction = method.predict(test.without_labels())
+    return {
+        "all": measure_shuffled(prediction, test, protocol),
+        "changed": measure_shuffled(prediction.take(changed), test.take(changed), protocol),
+    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +213,12 @@ def compare_regimes(
     splits = _shuffled(splits, seed)
     changed = {split: split.changed_rows() for split in splits}
     tasks = [
-        Task(split, changed[split], regimes, methods, protocol, seed)
+        _Task(split, changed[split], regimes, methods, protocol, seed)
         for split in splits
         for regimes in (_SHARING_A_MODEL if split.is_noisy else [REGIMES])
     ]
-    outcomes = {split: Outcome() for split in splits}
-    for task, outcome in zip(tasks, mapper(run_task, tasks), strict=True):
+    outcomes = {split: _Outcome() for split in splits}
+    for task, outcome in zip(tasks, mapper(_run_task, tasks), strict=True):
         outcomes[task.split].measures.update(outcome.measures)
         outcomes[task.split].importance.update(outcome.importance)
 
@@ -146,7 +296,7 @@ def _compare(
 
 
 def _importance_tables(
-    outcomes: Mapping[Split, Outcome], methods: list[str]
+    outcomes: Mapping[Split, _Outcome], methods: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     ranks, shifts = [], []
     for split, outcome in outcomes.items():

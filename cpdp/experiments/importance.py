@@ -3,10 +3,9 @@
 from math import nan
 
 import numpy as np
+from scipy.stats import rankdata
 
-from cpdp.contract import Method
-from cpdp.releases import Modules
-from cpdp.transforms import midranks
+from cpdp.contract import Method, Modules
 
 _SAMPLE = 100
 _FEATURES_AT_ONCE = 100
@@ -42,7 +41,7 @@ def _movement(method: Method, sample: Modules, features: np.ndarray) -> np.ndarr
 
 def importance_ranks(importance: np.ndarray) -> np.ndarray:
     """1 for the most important feature, and NaN for those that do not matter at all."""
-    return np.where(importance > 0, midranks(-importance), nan)
+    return np.where(importance > 0, rankdata(-importance), nan)
 
 
 def ranking_shift(before: np.ndarray, after: np.ndarray) -> dict[str, float]:
@@ -50,7 +49,7 @@ def ranking_shift(before: np.ndarray, after: np.ndarray) -> dict[str, float]:
     if not before.any() or not after.any():
         return {"top_changed": nan, "top3_kept": nan, "rank_correlation": nan}
     matters = (before > 0) | (after > 0)
-    ranks = np.array([midranks(before[matters]), midranks(after[matters])])
+    ranks = np.array([rankdata(before[matters]), rankdata(after[matters])])
     return {
         "top_changed": float(before.argmax() != after.argmax()),
         "top3_kept": len(_top(before) & _top(after)) / len(_top(before)),

@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import Any
 
-from cpdp.contract import Method
-from cpdp.errors import CpdpError
+from cpdp.contract import CpdpError, Method
 from cpdp.learners import LEARNERS, seeded
-from cpdp.methods.classified import EASC, Plain, TunedManualUp
+from cpdp.methods.baselines import EASC, ManualDown, ManualUp, Plain, TunedManualUp
 from cpdp.methods.local import Menzies11
-from cpdp.methods.manual import ManualDown, ManualUp
 from cpdp.methods.transfer import CamargoCruz09, Turhan09, Watanabe08
 from cpdp.methods.triage import Triage
 

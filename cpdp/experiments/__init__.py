@@ -1,0 +1,1 @@
+"""The experiments: methods across projects, and cleaned against noisy labels."""
