@@ -25,7 +25,29 @@ def check_protocol(protocol: str) -> None:
 def measure(
     prediction: Prediction, release: Release, protocol: str = "standard", seed: int = 0
 ) -> dict[str, float]:
-    """All of `MEASURES`. One that is undefined is NaN, or 0 under the `paper` protocol."""
+    """All of `MEASURES`. One that is undefined is NaN, or 0 under the `paper` protocol.
+
+    Parameters
+    ----------
+    prediction : Prediction
+        A method's judgement of the release.
+    release : Release
+        The same modules, with their labels.
+    protocol : {"standard", "paper"}
+        The definitions of the measures.
+    seed : int
+        Fixes the order of the rows, which settles ties.
+
+    Returns
+    -------
+    dict of str to float
+
+    Examples
+    --------
+    >>> release = cpdp.Release([[1], [2], [3]], loc=[10, 20, 30], labels=[0, 0, 1])
+    >>> cpdp.measure(cpdp.ManualDown().predict(release), release)["AUC"]
+    1.0
+    """
     _check_length(prediction, release)
     rows = release.blind_order(seed)
     return measure_shuffled(prediction.take(rows), release.take(rows), protocol)

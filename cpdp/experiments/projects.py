@@ -68,7 +68,33 @@ def cross_project(
     seed: int = 0,
     mapper: Mapper = map,
 ) -> Benchmark:
-    """Measure and compare `methods`. Each is fitted once for each project that is held out."""
+    """Measure and compare `methods`. Each is fitted once for each project that is held out.
+
+    Parameters
+    ----------
+    releases : list of Release
+        Of two or more projects, with the same features.
+    methods : mapping of str to Method
+        Unfitted, as `make_methods` gives them.
+    protocol : {"standard", "paper"}
+        The definitions of the measures.
+    seed : int
+        Fixes the order of the rows, which settles ties.
+    mapper : callable
+        `map`, or any parallel map that keeps the order.
+
+    Returns
+    -------
+    Benchmark
+        `results`, `curves` and `comparison`, and the releases that were `left_out`.
+
+    Examples
+    --------
+    >>> sizes = range(20)
+    >>> releases = [cpdp.Release([[n] for n in sizes], sizes, [n > 9 for n in sizes], p) for p in "ab"]
+    >>> cpdp.cross_project(releases, cpdp.make_methods("triage")).results["AUC"].tolist()
+    [1.0, 1.0]
+    """
     check_protocol(protocol)
     usable, left_out = eligible(releases)
     usable = [release.take(release.blind_order(seed)) for release in usable]

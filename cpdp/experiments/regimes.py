@@ -93,7 +93,26 @@ class Split:
 
 
 def cross_project_splits(releases: Sequence[Audited]) -> tuple[list[Split], list[tuple[Audited, str]]]:
-    """A split for each project under the strict protocol, and the releases left out, with the reason."""
+    """A split for each project under the strict protocol, and the releases left out, with the reason.
+
+    Parameters
+    ----------
+    releases : list of Audited
+        Of two or more projects, with the same features.
+
+    Returns
+    -------
+    splits : list of Split
+    left_out : list of (Audited, str)
+
+    Examples
+    --------
+    >>> sizes = range(20)
+    >>> releases = [cpdp.Release([[n] for n in sizes], sizes, [n > 9 for n in sizes], p) for p in "ab"]
+    >>> audited = [cpdp.Audited(each.project, each, numpy.zeros(20, bool)) for each in releases]
+    >>> [split.tests[0].name for split in cpdp.cross_project_splits(audited)[0]]
+    ['a', 'b']
+    """
     _, left_out = eligible([each.release for each in releases])
     reasons = dict(left_out)
     usable = [each for each in releases if each.release not in reasons]
@@ -207,7 +226,37 @@ def compare_regimes(
     seed: int = 0,
     mapper: Mapper = map,
 ) -> Evaluation:
-    """Run every regime on every split. A model that several regimes or tests share is fitted once."""
+    """Run every regime on every split. A model that several regimes or tests share is fitted once.
+
+    Parameters
+    ----------
+    splits : list of Split
+        What trains, and what it is tested on.
+    methods : mapping of str to Method
+        Unfitted, as `make_methods` gives them.
+    measures : list of str
+        Those of `MEASURES` to compare.
+    protocol : {"standard", "paper"}
+        The definitions of the measures.
+    seed : int
+        Fixes the order of the rows, which settles ties.
+    mapper : callable
+        `map`, or any parallel map that keeps the order.
+
+    Returns
+    -------
+    Evaluation
+        `results`, `comparison`, `pairs`, `importance` and `shift`, and the pairs that were `left_out`.
+
+    Examples
+    --------
+    >>> release = cpdp.Release([[n] for n in range(20)], range(20), [n > 9 for n in range(20)], "a")
+    >>> marks = numpy.arange(20) == 0
+    >>> old, new = cpdp.Audited("1.0", release, marks), cpdp.Audited("1.1", release, marks)
+    >>> found = cpdp.compare_regimes([cpdp.Split("1.0", [old], [new])], cpdp.make_methods("nb"))
+    >>> found.results["regime"].unique().tolist()
+    ['CC', 'NC', 'NN', 'control']
+    """
     check_protocol(protocol)
     splits, left_out = _evaluable(splits)
     splits = _shuffled(splits, seed)

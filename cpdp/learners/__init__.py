@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.special import expit
@@ -19,7 +19,7 @@ from cpdp.learners.c45 import C45
 from cpdp.learners.classifiers import KernelSVM, NaiveBayes, RandomForest, RBFNetwork
 from cpdp.transforms import filled, medians
 
-Learner = str | BaseEstimator
+Learner: TypeAlias = str | BaseEstimator
 """A name in `LEARNERS`, or any scikit-learn classifier."""
 
 
@@ -39,7 +39,22 @@ LEARNERS = tuple(_MAKERS)
 
 
 def make_learner(name: str) -> Any:
-    """The unfitted scikit-learn classifier of this name."""
+    """The unfitted scikit-learn classifier of this name.
+
+    Parameters
+    ----------
+    name : str
+        One of `LEARNERS`.
+
+    Returns
+    -------
+    classifier
+
+    Examples
+    --------
+    >>> cpdp.make_learner("c45")
+    C45()
+    """
     if name not in _MAKERS:
         raise CpdpError(f"There is no learner {name!r}. Choose from {', '.join(LEARNERS)}.")
     return _MAKERS[name]()

@@ -31,7 +31,28 @@ Methods = str | Iterable[Any] | Mapping[str, Any] | Any
 def make_method(
     wanted: Any, *, seed: int = 0, protocol: str = "standard", around_learner: Callable[..., Method] = Plain
 ) -> Method:
-    """An unfitted method from a name, a `Method` or a classifier, which goes into `around_learner`."""
+    """An unfitted method from a name, a `Method` or a classifier, which goes into `around_learner`.
+
+    Parameters
+    ----------
+    wanted : str, Method or classifier
+        A name is `easc`, `easc:rf`, `rf` or `package.module:Class`.
+    seed : int
+        For each `random_state` that is unset.
+    protocol : {"standard", "paper"}
+        Under `paper`, a named method behaves as in Ni et al.'s tables.
+    around_learner : callable
+        Makes a method of a bare classifier.
+
+    Returns
+    -------
+    Method
+
+    Examples
+    --------
+    >>> cpdp.make_method("easc:rf")
+    EASC(learner='rf', random_state=0)
+    """
     if isinstance(wanted, str):
         wanted = _named(wanted.strip(), protocol)
     if isinstance(wanted, type):
@@ -44,7 +65,26 @@ def make_method(
 def make_methods(
     wanted: Methods, *, everything: Iterable[str] = METHODS, **options: Any
 ) -> dict[str, Method]:
-    """Methods by the name that results will give them. The name `all` stands for `everything`."""
+    """Methods by the name that results will give them. The name `all` stands for `everything`.
+
+    Parameters
+    ----------
+    wanted : str, list or mapping
+        Anything that `make_method` takes, or several. A mapping's keys name them.
+    everything : list of str
+        The names that `all` stands for.
+    **options
+        Passed to `make_method`.
+
+    Returns
+    -------
+    dict of str to Method
+
+    Examples
+    --------
+    >>> list(cpdp.make_methods("triage,nb"))
+    ['triage', 'nb']
+    """
     if isinstance(wanted, Mapping):
         named = {str(name): each for name, each in wanted.items()}
     else:

@@ -1,25 +1,45 @@
 """Take the inconsistent labels out of a data set, by dropping their rows or by labelling them buggy."""
 
 import math
+import shlex
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from labelkit.datasets import Dataset, ReleaseTable
-from labelkit.datasets.cells import NO, YES, buggy_cell_like, label_count
+from labelkit.datasets.cells import NA, NO, YES, buggy_cell_like, label_count
 from labelkit.datasets.columns import is_about_labels
 from labelkit.datasets.features import mirrors_label
+from labelkit.datasets.tables import Table
+from labelkit.runtime.errors import InputError, some_of
 
 STRATEGIES = ("drop", "buggy")
+_CHANGE_COLUMNS = ("file", "row", "release", "module", "change", "old_label", "new_label")
+
+CellWriter = Callable[[ReleaseTable, int], str]
+"""The new cell of a release's row."""
 
 
-def rows_to_change(release: ReleaseTable, strategy: str) -> list[int]:
+@dataclass(frozen=True)
+class ReleaseCounts:
+    project: str
+    release: str
+    rows: int
+    inconsistent: int
+    removed: int
+    relabelled: int
+    unknown: int
+    kept: int
+
+
+def _rows_to_change(release: ReleaseTable, strategy: str) -> list[int]:
     """`drop` removes every inconsistent row; `buggy` relabels the clean ones among them."""
     inconsistent = [row for row, verdict in enumerate(release.verdicts or ()) if verdict == YES]
     return inconsistent if strategy == "drop" else [row for row in inconsistent if not release.labels[row]]
 
 
 def cleaned(dataset: Dataset, strategy: str) -> Dataset:
-    changes = {release: rows_to_change(release, strategy) for release in dataset.releases}
+    _require_verdicts(dataset)
+    changes = {release: _rows_to_change(release, strategy) for release in dataset.releases}
     if strategy == "drop":
         return dataset.with_releases(
             release.keeping(sorted(set(range(len(release))).difference(rows)))
@@ -27,15 +47,62 @@ def cleaned(dataset: Dataset, strategy: str) -> Dataset:
         )
     return dataset.with_releases(
         release.with_verdicts(NO if verdict == YES else verdict for verdict in release.verdicts or ())
-        for release in labelled_buggy(dataset.releases, changes)
+        for release in _labelled_buggy(dataset.releases, changes)
     )
 
 
-CellWriter = Callable[[ReleaseTable, int], str]
-"""The new cell of a release's row."""
+def _require_verdicts(dataset: Dataset) -> None:
+    lacking = [release.source.origin for release in dataset.releases if release.verdicts is None]
+    if not lacking:
+        return
+    if dataset.inputs:
+        chosen = [
+            part for name, column in dataset.options.items() if column for part in (f"--{name}", column)
+        ]
+        sources = [part for path in dataset.inputs for part in ("--dataset", str(path))]
+        scan = shlex.join(["labelkit", "scan", "REPO", *sources, *chosen, "-o", "audited"])
+        way = f"Run `{scan}` with the project's repository as REPO, then `labelkit clean audited`."
+    else:
+        way = "Clean the result of `labelkit.scan(repo, dataset=...)` instead."
+    raise InputError(
+        " ".join(
+            [
+                f"No verdicts (isInconsistentLabel) say which rows to clean in "
+                f"{some_of(dict.fromkeys(lacking), 3)}.",
+                *dataset.warnings,
+                way,
+            ]
+        )
+    )
 
 
-def labelled_buggy(
+def release_counts(release: ReleaseTable, strategy: str) -> ReleaseCounts:
+    verdicts, changed = release.verdicts or [], len(_rows_to_change(release, strategy))
+    removed = changed if strategy == "drop" else 0
+    return ReleaseCounts(
+        project=release.project,
+        release=release.name,
+        rows=len(release),
+        inconsistent=verdicts.count(YES),
+        removed=removed,
+        relabelled=changed - removed,
+        unknown=verdicts.count(NA),
+        kept=len(release) - removed,
+    )
+
+
+def change_table(dataset: Dataset, strategy: str) -> Table:
+    change, new_label = ("removed", None) if strategy == "drop" else ("relabelled", 1)
+    rows = []
+    for release in dataset.releases:
+        for row in _rows_to_change(release, strategy):
+            place = release.path, release.positions[row] + 1, release.name
+            module = release.modules[row] if release.modules else None
+            rows.append((*place, module, change, release.labels[row], new_label))
+    return Table(_CHANGE_COLUMNS, rows)
+
+
+def _labelled_buggy(
     releases: Sequence[ReleaseTable], rows: Mapping[ReleaseTable, Sequence[int]]
 ) -> list[ReleaseTable]:
     """The releases, with one bug in each of these clean rows.

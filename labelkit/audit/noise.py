@@ -2,20 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from labelkit.audit import noise_detectors
 from labelkit.datasets import Dataset
 from labelkit.datasets.cells import NO, YES
+from labelkit.datasets.columns import VERDICT_COLUMN
+from labelkit.datasets.features import Features
+from labelkit.datasets.tables import Table
+from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.parallel import parallel_map
 
 DETECTORS = ("smi", "clni", "confident")
+_COLUMNS = ("project", "release", "row", "module", "label", *DETECTORS, VERDICT_COLUMN)
+_FLAG_CELLS = {True: YES, False: NO, None: None}
 _ROWS_WORTH_WORKERS = 40_000
 
 
 @dataclass
-class Detection:
+class _Detection:
     """What the detectors made of one project's rows, release after release."""
 
     flags: dict[str, list[bool]] = field(default_factory=dict)
@@ -25,11 +32,53 @@ class Detection:
 
 @dataclass(frozen=True)
 class Score:
-    """Over the rows with a verdict of YES or NO. A measure that is undefined is None."""
+    """The measures are over the rows with a verdict of YES or NO. One that is undefined is None."""
 
+    rows: int
+    flagged: int
     precision: float | None
     recall: float | None
     f1: float | None
+
+
+@dataclass(frozen=True)
+class NoiseCounts:
+    rows: int
+    with_verdict: int
+    inconsistent: int
+
+
+@dataclass(frozen=True)
+class ProjectNoise:
+    project: str
+    counts: NoiseCounts
+    detectors: dict[str, Score]
+    features: Features
+
+
+class SkippedDetector(NamedTuple):
+    project: str
+    detector: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Noise:
+    flags: Table
+    counts: NoiseCounts
+    detectors: dict[str, Score]
+    projects: list[ProjectNoise]
+    skipped: list[SkippedDetector]
+
+    @property
+    def warnings(self) -> list[str]:
+        projects: dict[tuple[str, str], list[str]] = {}
+        for project, detector, reason in self.skipped:
+            projects.setdefault((detector, reason), []).append(project)
+        return [
+            f"{detector} skipped a project where {reason}: {some_of(names)}."
+            for (detector, reason), names in projects.items()
+        ]
 
 
 @dataclass(frozen=True)
@@ -41,12 +90,27 @@ class _Work:
     seed: int
 
 
-def detect(projects: Sequence[Dataset], seed: int, jobs: int | None) -> list[Detection]:
+def find_noise(data: Dataset, seed: int, jobs: int | None) -> Noise:
     """A project's releases are pooled, so that a module's other versions are among its neighbours."""
-    if sum(project.row_count for project in projects) < _ROWS_WORTH_WORKERS and (jobs is None or jobs > 1):
+    if data.row_count < _ROWS_WORTH_WORKERS and (jobs is None or jobs > 1):
         jobs = 1
+    projects = list(data.projects().values())
     work = (_work(project, seed) for project in projects)
-    return list(parallel_map(_detect, work, description="Detecting noise", jobs=jobs, total=len(projects)))
+    detections = list(
+        parallel_map(_detect, work, description="Detecting noise", jobs=jobs, total=len(projects))
+    )
+    rows, by_project, skipped = [], [], []
+    for project, detection in zip(projects, detections, strict=True):
+        own = _rows(project, detection)
+        rows += own
+        by_project.append(ProjectNoise(project.name, *_tally(own), project.features))
+        skipped += [SkippedDetector(project.name, *why) for why in detection.skipped.items()]
+    if not any(detection.flags for detection in detections):
+        reasons = some_of((f"{each.detector}, since {each.reason}" for each in skipped), len(DETECTORS))
+        raise InputError(
+            f"No detector can run on {data.name}: {reasons}. Give a data set with more rows and features."
+        )
+    return Noise(Table(_COLUMNS, rows), *_tally(rows), by_project, skipped)
 
 
 def score(flags: Sequence[bool | None], verdicts: Sequence[str | None]) -> Score:
@@ -60,10 +124,36 @@ def score(flags: Sequence[bool | None], verdicts: Sequence[str | None]) -> Score
     inconsistent = sum(truth for _, truth in judged)
     found = judged.count((True, True))
     return Score(
+        rows=len(flags) - flags.count(None),
+        flagged=flags.count(True),
         precision=found / flagged if flagged else None,
         recall=found / inconsistent if inconsistent else None,
         f1=2 * found / (flagged + inconsistent) if inconsistent else None,
     )
+
+
+def _rows(project: Dataset, detection: _Detection) -> list[tuple]:
+    flags = zip(*(detection.flags.get(name, [None] * project.row_count) for name in DETECTORS), strict=True)
+    rows = []
+    for release in project.releases:
+        for row, position in enumerate(release.positions):
+            module = release.modules[row] if release.modules else None
+            verdict = release.verdicts[row] if release.verdicts else None
+            cells = [_FLAG_CELLS[flag] for flag in next(flags)]
+            rows.append(
+                (project.name, release.name, position + 1, module, release.labels[row], *cells, verdict)
+            )
+    return rows
+
+
+def _tally(rows: list[tuple]) -> tuple[NoiseCounts, dict[str, Score]]:
+    verdicts = [row[-1] for row in rows]
+    scores = {}
+    for name in DETECTORS:
+        column = _COLUMNS.index(name)
+        if any(row[column] for row in rows):
+            scores[name] = score([row[column] and row[column] == YES for row in rows], verdicts)
+    return NoiseCounts(len(rows), verdicts.count(YES) + verdicts.count(NO), verdicts.count(YES)), scores
 
 
 def _work(project: Dataset, seed: int) -> _Work:
@@ -78,11 +168,11 @@ def _work(project: Dataset, seed: int) -> _Work:
     )
 
 
-def _detect(work: _Work) -> Detection:
+def _detect(work: _Work) -> _Detection:
     import sklearn.neighbors  # noqa: F401  (Its thread pools must be loaded before they can be limited.)
     from threadpoolctl import threadpool_limits
 
-    detection = Detection()
+    detection = _Detection()
     # Sums differ in their last digits with the number of threads, and that can change a neighbour.
     with threadpool_limits(1):
         for detector in DETECTORS:

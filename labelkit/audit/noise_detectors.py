@@ -29,7 +29,9 @@ def clni(features: np.ndarray, buggy: np.ndarray) -> np.ndarray:
     A row is noise if at least 3 of its 5 nearest neighbours outside the last round's noise have the
     other label. Rounds repeat until two overlap by 99%, or until they go in a circle.
     """
-    points = _filled(features)
+    from cpdp.transforms import filled, medians
+
+    points = filled(features, medians(features))
     spread = np.ptp(points, axis=0)
     points = (points - points.min(axis=0)) / np.where(spread > 0, spread, 1)
     return _clni_by_region(points, buggy)
@@ -87,26 +89,18 @@ def _out_of_fold_probability(features: np.ndarray, buggy: np.ndarray, seed: int)
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import StratifiedKFold
 
-    logged = np.sign(features) * np.log1p(np.abs(features))
+    from cpdp.transforms import filled, medians, signed_log
+
+    logged = signed_log(features)
     probability = np.empty(len(buggy))
     for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(logged, buggy):
-        points = _filled(logged, train)
+        points = filled(logged, medians(logged[train]))
         spread = points[train].std(axis=0)
         points = (points - points[train].mean(axis=0)) / np.where(spread > 1e-12, spread, 1)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model = LogisticRegression(solver="newton-cholesky").fit(points[train], buggy[train])
         probability[test] = model.predict_proba(points[test])[:, 1]
     return probability
-
-
-def _filled(features: np.ndarray, known: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """With each gap filled by the median of the `known` rows."""
-    gaps = np.isnan(features)
-    filled = features.copy()
-    for column in np.flatnonzero(gaps.any(axis=0)):
-        values = features[known, column][~gaps[known, column]]
-        filled[gaps[:, column], column] = np.median(values) if len(values) else 0
-    return filled
 
 
 def _nearest(points: np.ndarray, rows: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:

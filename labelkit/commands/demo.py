@@ -11,13 +11,32 @@ from labelkit.commands.predict import predict
 from labelkit.commands.publishing import Destination, Output
 from labelkit.example import ROLLED_BACK, build_example
 from labelkit.results.base import Result
-from labelkit.results.demo import DemoResult
+from labelkit.results.demo import DemoCounts, DemoResult
 
 
 def demo(*, jobs: int | None = None, output: Output = None, overwrite: bool = False) -> DemoResult:
-    """Mine, explain, evaluate, clean and predict on a small example. The result's `steps` hold each result.
+    """Mine, explain, evaluate, clean and predict on a small example.
 
     The output folder keeps the example (`shop.git` and `issues.csv`), to try other commands on.
+
+    Parameters
+    ----------
+    jobs : int, optional
+        How many processes to use.
+    output : path or True, optional
+        The folder to write, or True for one under `labelkit-out`. By default nothing is written.
+    overwrite : bool
+        Whether to replace an earlier output in that folder.
+
+    Returns
+    -------
+    DemoResult
+        Its `steps` hold each command's result, with a heading.
+
+    Examples
+    --------
+    >>> labelkit.demo(output="demo").counts  # doctest: +SKIP
+    DemoCounts(inconsistent_by_szz=42, inconsistent_by_content=0)
     """
     destination = Destination(output, overwrite)
     with tempfile.TemporaryDirectory(prefix="labelkit-demo-") as scratch:
@@ -42,14 +61,5 @@ def demo(*, jobs: int | None = None, output: Output = None, overwrite: bool = Fa
     ]
     for _, step in steps:
         step.output = None  # The scratch folder is gone.
-    counts = {
-        f"inconsistent_by_{run.findings.labeller}": run.findings.counts["inconsistent"]
-        for run in (by_dates, by_content)
-    }
-    details = {
-        "options": {},
-        "counts": counts,
-        "steps": {title: step.headline for title, step in steps},
-        "skipped": {},
-    }
-    return destination.publish(DemoResult(project="shop", details=details, steps=steps, contents=contents))
+    counts = DemoCounts(by_dates.findings.counts["inconsistent"], by_content.findings.counts["inconsistent"])
+    return destination.publish(DemoResult(project="shop", counts=counts, steps=steps, contents=contents))

@@ -14,8 +14,7 @@ from labelkit.prediction.budget import Budget
 from labelkit.prediction.experiments import check_seed
 from labelkit.prediction.ranking import features_of, rank
 from labelkit.prediction.training import Training, gather, shared_columns
-from labelkit.results.predict import PredictResult
-from labelkit.results.predict_wording import NO_PROBABILITY, PROBABILITY
+from labelkit.results.predict import NO_PROBABILITY, PROBABILITY, PredictResult
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.trackers import TrackerOptions
 

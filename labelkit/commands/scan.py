@@ -10,8 +10,7 @@ from labelkit.commands.scan_dataset import scan_dataset
 from labelkit.commands.scan_repository import scan_repository
 from labelkit.datasets import DatasetSource
 from labelkit.mining.labellers import LABELLERS, Rules
-from labelkit.results.comparison import ComparisonResult
-from labelkit.results.scan import ScanResult
+from labelkit.results.scan import ComparisonResult, ScanResult
 from labelkit.runtime.errors import InputError, check_choice
 from labelkit.trackers import TrackerOptions
 

@@ -11,7 +11,7 @@ from labelkit.datasets.tables import Table
 from labelkit.history import Repository
 from labelkit.mining.labellers import LABELLERS, Rules
 from labelkit.mining.labellers.by_records import why_no_affected_versions
-from labelkit.results.comparison import ComparisonResult
+from labelkit.results.scan import ComparisonResult
 from labelkit.trackers import TrackerOptions
 
 

@@ -44,8 +44,8 @@ class Dataset:
         releases = []
         for name, table in tables.items():
             place = Place(release_file(project, name), project, name)
-            table = SourceTable(place.path, table.columns, table.text_rows())
-            releases += releases_of(table, place, Choices("bug", "module"))
+            source = SourceTable(place.path, table.columns, table.text_rows())
+            releases += releases_of(source, place, Choices("bug", "module"))
         return cls(project, releases)
 
     def __repr__(self) -> str:

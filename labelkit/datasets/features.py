@@ -10,6 +10,7 @@ from labelkit.datasets.columns import is_about_labels, is_identifier
 from labelkit.datasets.release_table import ReleaseTable
 from labelkit.runtime.errors import InputError
 
+NOT_SHARED = "not in every release"
 # With fewer rows in a class, an honest feature may match the label by chance.
 _ROWS_TO_SHOW_A_COPY = 20
 _ROWS_TO_SHOW_TEXT = 200
@@ -34,7 +35,7 @@ def find_features(releases: Sequence[ReleaseTable]) -> Features:
         holders = [release for release, keys in zip(releases, columns, strict=True) if key in keys]
         reason = _unfit_role(name, holders)
         if reason is None and len(holders) < len(releases):
-            reason = "not in every release"
+            reason = NOT_SHARED
         if reason := reason or _unfit_values(name, releases):
             left_out[name] = reason
         else:

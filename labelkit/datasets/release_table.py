@@ -318,7 +318,8 @@ def _varying(whole: ReleaseTable, column: int | None, meaning: Callable[[str], s
         ]
         if own and (row := next((row for row, n in enumerate(names) if n != own[0]), None)) is not None:
             raise InputError(
-                f"{whole.where(row)}: {whole.source.columns[column]} is {names[row]!r}, but the file is named "
-                f"for {own[0]!r}. Correct the cell or, if the file holds several releases, rename the file."
+                f"{whole.where(row)}: {whole.source.columns[column]} is {names[row]!r}, but the file is "
+                f"named for {own[0]!r}. Correct the cell or, if the file holds several releases, rename the "
+                "file."
             )
     return names

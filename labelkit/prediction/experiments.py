@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 import cpdp
 from cpdp.experiments.projects import Mapper
+from cpdp.measures import check_protocol
+from cpdp.methods.registry import Methods
 from labelkit.datasets import ReleaseTable
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.parallel import parallel_map
@@ -28,6 +31,13 @@ def input_errors() -> Iterator[None]:
 def check_seed(seed: int) -> None:
     if not 0 <= seed <= _LARGEST_SEED:
         raise InputError(f"The seed is {seed}. Give a number from 0 to {_LARGEST_SEED}.")
+
+
+def checked_methods(methods: Methods, protocol: str, seed: int, **options: Any) -> dict[str, cpdp.Method]:
+    check_seed(seed)
+    with input_errors():
+        check_protocol(protocol)
+        return cpdp.make_methods(methods, seed=seed, protocol=protocol, **options)
 
 
 def mapper_for(rows: int, jobs: int | None, scheduler: str | None) -> Mapper:

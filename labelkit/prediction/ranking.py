@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy.special import expit, logit
+from scipy.stats import rankdata
 
 import cpdp
 from cpdp.transforms import percentiles
@@ -95,8 +96,5 @@ def _leanings(releases: Sequence[cpdp.Release]) -> np.ndarray:
 
 def _shares_as_extreme(features: np.ndarray) -> np.ndarray:
     """For each cell, the share of its column's known values that are at least as large."""
-    shares = np.ones(features.shape)
-    for index, column in enumerate(features.T):
-        if len(known := np.sort(column[~np.isnan(column)])):
-            shares[:, index] = (len(known) - np.searchsorted(known, column)) / len(known)
-    return shares
+    known = (~np.isnan(features)).sum(axis=0)
+    return rankdata(-features, "max", axis=0, nan_policy="omit") / known

@@ -9,6 +9,7 @@ import numpy as np
 
 import cpdp
 from labelkit.datasets import Dataset, ReleaseTable
+from labelkit.datasets.features import Features
 from labelkit.datasets.tables import read_table
 from labelkit.prediction.experiments import as_arrays
 from labelkit.runtime.errors import InputError, some_of
@@ -40,10 +41,10 @@ class Pairing:
         return list(dict.fromkeys(release for release, _ in self._audited))
 
     @property
-    def features(self) -> dict[str, object]:
+    def features(self) -> Features:
         """The columns that any pair used, and the others with the reason."""
         left_out = {name: why for name, why in self._left_out.items() if name not in self._used}
-        return {"used": list(self._used), "left_out": left_out}
+        return Features(list(self._used), left_out)
 
     def successive(self) -> list[cpdp.Split]:
         """Each release trains for the next one of its project."""

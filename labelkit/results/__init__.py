@@ -1,1 +1,42 @@
-"""What the commands return: one result type per module."""
+"""What the commands return."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from labelkit.results.base import Result
+    from labelkit.results.benchmark import BenchmarkResult
+    from labelkit.results.clean import CleanResult
+    from labelkit.results.demo import DemoResult
+    from labelkit.results.evaluate import EvaluateResult
+    from labelkit.results.explain import ExplainResult
+    from labelkit.results.mine import MineResult
+    from labelkit.results.mine_corpus import CorpusResult
+    from labelkit.results.noise import NoiseResult
+    from labelkit.results.predict import PredictResult
+    from labelkit.results.scan import ComparisonResult, ScanResult
+    from labelkit.results.szz import SzzResult
+
+_MODULE_OF = {
+    "Result": "base",
+    "BenchmarkResult": "benchmark",
+    "CleanResult": "clean",
+    "DemoResult": "demo",
+    "EvaluateResult": "evaluate",
+    "ExplainResult": "explain",
+    "MineResult": "mine",
+    "CorpusResult": "mine_corpus",
+    "NoiseResult": "noise",
+    "PredictResult": "predict",
+    "ComparisonResult": "scan",
+    "ScanResult": "scan",
+    "SzzResult": "szz",
+}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    # A type is imported on first use, since some need pandas and the light commands must start fast.
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'labelkit.results' has no attribute {name!r}")
+    return getattr(import_module(f"labelkit.results.{_MODULE_OF[name]}"), name)

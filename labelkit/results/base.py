@@ -2,13 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, is_dataclass
+from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
+from labelkit.charts import Chart
 from labelkit.datasets.tables import Table
 from labelkit.runtime.about import OUTPUT_FORMAT, VERSION
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(kw_only=True, repr=False)
@@ -16,8 +21,6 @@ class Result(ABC):
     command: ClassVar[str]
 
     project: str
-    details: dict[str, Any]
-    """The command's own part of the summary: `options`, `counts`, `skipped` and so on."""
     warnings: list[str] = field(default_factory=list)
     steps: list[tuple[str, "Result"]] = field(default_factory=list)
     """The results that led to this one, each with a heading."""
@@ -37,6 +40,19 @@ class Result(ABC):
     def files(self) -> Iterator[tuple[str, bytes]]:
         """The output folder's files by relative path, apart from the summary and the report."""
 
+    @abstractmethod
+    def own_summary(self) -> dict[str, Any]:
+        """The command's part of the summary, built from its fields. Reports show `options` and `skipped`."""
+
+    def charts(self) -> list[Chart]:
+        """The report's charts, drawn anew."""
+        return []
+
+    @cached_property
+    def figures(self) -> dict[str, "Figure"]:
+        """The report's charts by title, as matplotlib figures."""
+        return {chart.title: chart.figure for chart in self.charts()}
+
     @property
     def summary(self) -> dict[str, Any]:
         """The content of `summary.json`."""
@@ -46,9 +62,14 @@ class Result(ABC):
             "command": self.command,
             "project": self.project,
             "finding": self.headline,
-            **self.details,
+            **self.own_summary(),
             "warnings": self.warnings,
         }
+
+    def _fields(self, *names: str) -> dict[str, Any]:
+        """These fields for `own_summary`, with each dataclass as a dict."""
+        values = {name: getattr(self, name) for name in names}
+        return {name: asdict(each) if is_dataclass(type(each)) else each for name, each in values.items()}
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.headline}>"
@@ -59,3 +80,13 @@ class Result(ABC):
         for table in self.overview():
             parts += [f"<p>{escape(table.title)}</p>", table.frame().to_html(index=False, na_rep="")]
         return "".join(parts + [f"<p><em>{escape(warning)}</em></p>" for warning in self.warnings])
+
+
+@dataclass(kw_only=True, repr=False)
+class UntypedResult(Result):
+    """A result that is handed its part of the summary ready-made."""
+
+    details: dict[str, Any]
+
+    def own_summary(self) -> dict[str, Any]:
+        return self.details

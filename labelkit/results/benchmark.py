@@ -9,14 +9,42 @@ import pandas as pd
 
 from cpdp import LEARNERS, MEASURES, METHODS
 from cpdp.latex import latex_table
+from cpdp.measures import LOWER_IS_BETTER
 from cpdp.statistics import FEWEST_PAIRS, NO_DIFFERENCE
+from labelkit.charts import Chart, box_plots, effort_curves
+from labelkit.datasets.features import Features
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
-from labelkit.results.comparisons import csv_of, in_words, p_text, plain, record, statistics_latex
+from labelkit.results.statistics import csv_of, in_words, p_text, plain, record, statistics_latex, tests_table
 
 _SHOWN = ["F1", "AUC", "MCC", "IFA", "PII@20%", "CostEffort@20%", "Popt"]
 _TESTED = ["AUC", "CostEffort@20%", "IFA"]
 _FOUND = "CostEffort@20%"
+_MEANINGS = {
+    "CostEffort@20%": "The share of defective modules found in 20% of the code.",
+    "PII@20%": "The share of modules opened to inspect 20% of the code.",
+    "IFA": "False alarms before the first defective module.",
+    "Popt": "How close the effort curve comes to the best possible.",
+    "AUC": "The chance that a defective module scores above a clean one.",
+    "MCC": "The correlation of predictions and labels.",
+    "F1": "The harmonic mean of precision and recall.",
+}
+
+
+@dataclass(frozen=True)
+class BenchmarkCounts:
+    projects: int
+    releases: int
+    modules: int
+    missing_values: int
+
+
+@dataclass(frozen=True)
+class BenchmarkSkipped:
+    """Each with the reason."""
+
+    files: dict[str, str]
+    releases: dict[str, str]
 
 
 @dataclass(kw_only=True, repr=False)
@@ -24,6 +52,12 @@ class BenchmarkResult(Result):
     command = "benchmark"
 
     protocol: str
+    options: dict[str, object]
+    counts: BenchmarkCounts
+    features: Features
+    undefined: dict[str, dict[str, int]]
+    """By method and measure: on how many releases it is undefined."""
+    skipped: BenchmarkSkipped
     results: pd.DataFrame
     """`project`, `release`, `method` and a column per measure."""
     comparison: pd.DataFrame
@@ -59,9 +93,9 @@ class BenchmarkResult(Result):
 
     @property
     def headline(self) -> str:
-        counts, name = self.details["counts"], self.reference
+        counts, name = self.counts, self.reference
         sentences = [
-            f"Over {counts['releases']} releases of {counts['projects']} projects ({self.protocol} "
+            f"Over {counts.releases} releases of {counts.projects} projects ({self.protocol} "
             f"protocol), {self._finds(name)}, with an AUC of {self.means.loc[name, 'AUC']:.2f}."
         ]
         if len(self.means) == 1:
@@ -69,11 +103,18 @@ class BenchmarkResult(Result):
         best = self.means[_FOUND].idxmax()
         if self.means.loc[best, _FOUND] > self.means.loc[name, _FOUND]:
             sentences.append(f"At the top, {self._finds(best)}.")
-        if counts["releases"] < FEWEST_PAIRS:
+        if counts.releases < FEWEST_PAIRS:
             sentences.append(f"No difference can be significant with under {FEWEST_PAIRS} releases.")
         else:
             sentences.append(self._standing(name))
         return " ".join(sentences)
+
+    @property
+    def tests(self) -> Table:
+        return tests_table(self.comparison, ["measure", "first", "second"])
+
+    def own_summary(self) -> dict[str, Any]:
+        return self._fields("protocol", "options", "counts", "features", "undefined", "skipped")
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -93,6 +134,20 @@ class BenchmarkResult(Result):
             columns = ["measure", "against", "win/tie/loss", "p", "delta", "r", "verdict"]
             tables.append(Table(columns, rows, f"{self.reference} against each other method"))
         return tables
+
+    def charts(self) -> list[Chart]:
+        methods = list(self.means.index)
+        found = self.curves.groupby(["method", "effort"])["found"].mean()
+        curves = effort_curves(
+            {name: list(found[name].items()) for name in methods}, "Defective modules found", 0.2
+        )
+        charts = [Chart("Effort curves", "Means over releases. A random order follows the diagonal.", curves)]
+        by_method = self.results.groupby("method")
+        for measure, meaning in _MEANINGS.items():
+            samples = {name: by_method.get_group(name)[measure].astype(float).tolist() for name in methods}
+            caption = f"{meaning} {'Lower' if measure in LOWER_IS_BETTER else 'Higher'} is better."
+            charts.append(Chart(f"{measure} by method", caption, box_plots(samples, measure)))
+        return charts
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         yield "results.csv", csv_of(self.results)

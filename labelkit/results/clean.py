@@ -1,10 +1,11 @@
 """The result of `clean`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from labelkit.audit.cleaning import ReleaseCounts
 from labelkit.datasets import Dataset
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
@@ -17,10 +18,18 @@ if TYPE_CHECKING:
 class CleanResult(Result):
     command = "clean"
 
+    strategy: str
     dataset: Dataset
     """The cleaned data set, which any other function accepts."""
     original: Dataset
     change_table: Table
+    releases: list[ReleaseCounts]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The sums over `releases`."""
+        totals = ("rows", "inconsistent", "removed", "relabelled", "unknown", "kept")
+        return {key: sum(getattr(release, key) for release in self.releases) for key in totals}
 
     @cached_property
     def data(self) -> "pd.DataFrame":
@@ -34,10 +43,10 @@ class CleanResult(Result):
 
     @property
     def headline(self) -> str:
-        counts = self.details["counts"]
+        counts = self.counts
         if not counts["inconsistent"]:
             finding = f"None of the {counts['rows']:,} rows has an inconsistent label, so nothing changed."
-        elif self.details["options"]["strategy"] == "drop":
+        elif self.strategy == "drop":
             finding = f"Removed the {counts['removed']:,} inconsistent rows of {counts['rows']:,}."
         else:
             finding = (
@@ -48,15 +57,23 @@ class CleanResult(Result):
         return finding + unknown
 
     def overview(self) -> list[Table]:
-        change = "removed" if self.details["options"]["strategy"] == "drop" else "relabelled"
+        change = "removed" if self.strategy == "drop" else "relabelled"
         level = "project" if len(self.dataset.projects()) > 1 else "release"
         totals: dict[str, list[int]] = {}
-        for release in self.details["releases"]:
-            counts = totals.setdefault(release[level], [0, 0, 0, 0])
+        for release in self.releases:
+            counts = totals.setdefault(getattr(release, level), [0, 0, 0, 0])
             for index, key in enumerate(("rows", change, "unknown", "kept")):
-                counts[index] += release[key]
+                counts[index] += getattr(release, key)
         rows = [(name, *counts) for name, counts in totals.items()]
         return [Table((level, "rows", change, "NA", "kept"), rows)]
+
+    def own_summary(self) -> dict[str, Any]:
+        return {
+            "options": {"strategy": self.strategy, **self.original.options},
+            "counts": self.counts,
+            "releases": [asdict(release) for release in self.releases],
+            "skipped": {"files": self.original.skipped},
+        }
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         yield from self.dataset.data_files()

@@ -7,7 +7,6 @@ from typing import Any, NotRequired, TypedDict
 
 from labelkit.datasets.tables import Table
 
-EVIDENCE_FILE = "evidence.json"
 INCONSISTENT_COLUMNS = ("group", "module", "release", "label", "cause", "evidence")
 
 
@@ -97,6 +96,13 @@ class Findings:
             "inconsistent: the same code is buggy in one release and clean in another."
             + (f" The commonest cause is {known[0]}." if known else "")
         )
+
+    @property
+    def release_names(self) -> list[str]:
+        return [release["release"] for release in self.releases]
+
+    def titled(self, title: str) -> str:
+        return f"{title} ({self.labeller} labels)" if self.labeller else title
 
     def inconsistent_table(self) -> Table:
         rows = []

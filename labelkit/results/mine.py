@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from labelkit.charts import Chart
+from labelkit.datasets.layout import ISSUES_FILE
 from labelkit.datasets.tables import Table
-from labelkit.results.scan import ScanResult
+from labelkit.results.scan import ScanResult, buggy_by_release
 
 if TYPE_CHECKING:
     import pandas as pd
-
-ISSUES_FILE = "issues.json"
 
 
 @dataclass(kw_only=True, repr=False)
@@ -40,6 +40,9 @@ class MineResult(ScanResult):
             f"by {self.findings.labeller}, from {counts['linked_bugs']:,} fixed bugs. "
             f"{self.findings.sentence}"
         )
+
+    def charts(self) -> list[Chart]:
+        return (super().charts() if self.findings.groups else []) + buggy_by_release(self.findings)
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         yield from super().files()

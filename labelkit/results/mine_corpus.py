@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from labelkit.datasets import Dataset, read_dataset
 from labelkit.datasets.tables import Table
-from labelkit.results.base import Result
+from labelkit.results.base import UntypedResult
 from labelkit.runtime.errors import some_of
 from labelkit.runtime.scratch import Scratch
 
@@ -28,7 +28,7 @@ class ProjectFacts:
 
 
 @dataclass(kw_only=True, repr=False)
-class CorpusResult(Result):
+class CorpusResult(UntypedResult):
     command = "mine"
 
     kept: list[str] = field(default_factory=list)

@@ -1,10 +1,12 @@
 """The result of `noise`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, astuple, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from labelkit.audit.noise import Noise, Score
+from labelkit.charts import Chart, bars, box_plots, percent
 from labelkit.datasets import Dataset
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
@@ -21,12 +23,13 @@ class NoiseResult(Result):
 
     dataset: Dataset
     """The data set as it was read: flags never become verdicts."""
-    flag_table: Table
+    seed: int
+    found: Noise
 
     @cached_property
     def flags(self) -> "pd.DataFrame":
         """Every row of the data set, with YES or NO from each detector that ran on it."""
-        return self.flag_table.frame()
+        return self.found.flags.frame()
 
     @cached_property
     def scores(self) -> "pd.DataFrame":
@@ -35,39 +38,77 @@ class NoiseResult(Result):
 
     @property
     def score_table(self) -> Table:
-        rows = [(part["project"], *row) for part in self.details["projects"] for row in _scores(part)]
+        rows = [(part.project, *row) for part in self.found.projects for row in _scores(part.detectors)]
         return Table(("project", *_SCORE_COLUMNS), rows, "Scores by project")
 
     @property
     def headline(self) -> str:
-        counts, detectors = self.details["counts"], self.details["detectors"]
-        flagged = ", ".join(f"{name} flags {found['flagged']:,}" for name, found in detectors.items())
-        finding = f"Of {counts['rows']:,} rows, {flagged}."
-        scored = {name: found for name, found in detectors.items() if found["f1"]}
-        if not counts["with_verdict"]:
+        counts, detectors = self.found.counts, self.found.detectors
+        flagged = ", ".join(f"{name} flags {found.flagged:,}" for name, found in detectors.items())
+        finding = f"Of {counts.rows:,} rows, {flagged}."
+        scored = {name: found for name, found in detectors.items() if found.f1}
+        if not counts.with_verdict:
             return f"{finding} With the verdicts of `labelkit scan`, the detectors can be scored."
-        if not counts["inconsistent"]:
+        if not counts.inconsistent:
             return f"{finding} No row's verdict is inconsistent, so there is nothing to score them on."
         if not scored:
-            return f"{finding} None finds any of the {counts['inconsistent']:,} inconsistent labels."
-        best = max(scored, key=lambda name: scored[name]["f1"])
-        precision, recall = scored[best]["precision"], scored[best]["recall"]
+            return f"{finding} None finds any of the {counts.inconsistent:,} inconsistent labels."
+        best = max(scored, key=lambda name: scored[name].f1 or 0)
+        precision, recall = scored[best].precision, scored[best].recall
         return (
-            f"{finding} Against the {counts['inconsistent']:,} inconsistent labels, {best} does best, "
+            f"{finding} Against the {counts.inconsistent:,} inconsistent labels, {best} does best, "
             f"with a precision of {precision:.2f} and a recall of {recall:.2f}."
         )
 
     def overview(self) -> list[Table]:
-        width = len(_SCORE_COLUMNS) if self.details["counts"]["inconsistent"] else 3
-        return [Table(_SCORE_COLUMNS[:width], [row[:width] for row in _scores(self.details)])]
+        width = len(_SCORE_COLUMNS) if self.found.counts.inconsistent else 3
+        return [Table(_SCORE_COLUMNS[:width], [row[:width] for row in _scores(self.found.detectors)])]
+
+    def own_summary(self) -> dict[str, Any]:
+        found = self.found
+        return {
+            "options": {**self.dataset.options, "seed": self.seed},
+            "counts": asdict(found.counts),
+            "detectors": {name: asdict(score) for name, score in found.detectors.items()},
+            "projects": [asdict(project) for project in found.projects],
+            "skipped": {
+                "files": self.dataset.skipped,
+                "detectors": [each._asdict() for each in found.skipped],
+            },
+        }
+
+    def charts(self) -> list[Chart]:
+        counts, detectors, projects = self.found.counts, self.found.detectors, self.found.projects
+        shares = {"flagged": [score.flagged / score.rows for score in detectors.values()]}
+        charts = [
+            Chart("Share of rows flagged", "", bars(list(detectors), shares, "Rows flagged", shares=True))
+        ]
+        if not counts.inconsistent:
+            return charts
+        scores = {
+            name: [getattr(score, name) for score in detectors.values()] for name in ("precision", "recall")
+        }
+        chance = percent(counts.inconsistent / counts.with_verdict)
+        caption = f"Flagging at random would have a precision of {chance}."
+        charts.append(
+            Chart("Flags against verdicts", caption, bars(list(detectors), scores, "Score", shares=True))
+        )
+        for measure in scores if len(projects) > 2 else ():
+            samples: dict[str, list[float]] = {name: [] for name in detectors}
+            for project in projects:
+                for name, score in project.detectors.items():
+                    if (value := getattr(score, measure)) is not None:
+                        samples[name].append(value)
+            title = measure.capitalize()
+            charts.append(
+                Chart(f"{title} across projects", "A diamond marks the mean.", box_plots(samples, title))
+            )
+        return charts
 
     def files(self) -> Iterator[tuple[str, bytes]]:
-        yield "flags.csv", self.flag_table.csv()
+        yield "flags.csv", self.found.flags.csv()
         yield "scores.csv", self.score_table.csv()
 
 
-def _scores(tally: dict[str, Any]) -> list[tuple]:
-    return [
-        (name, *(found[column.lower()] for column in _SCORE_COLUMNS[1:]))
-        for name, found in tally["detectors"].items()
-    ]
+def _scores(detectors: dict[str, Score]) -> list[tuple]:
+    return [(name, *astuple(score)) for name, score in detectors.items()]

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from labelkit.datasets.tables import Table
-from labelkit.results.base import Result
+from labelkit.results.base import UntypedResult
 from labelkit.szz.batch import Answer, Item
 from labelkit.szz.fixes import MISSING
 
@@ -19,7 +19,7 @@ _SHORT_ID = 12
 
 
 @dataclass(kw_only=True, repr=False)
-class SzzResult(Result):
+class SzzResult(UntypedResult):
     command = "szz"
 
     fixes: list[dict[str, Any]]

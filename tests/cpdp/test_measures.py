@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
+from sklearn.metrics import matthews_corrcoef
 
 import cpdp
+from cpdp.confusion import mcc
 from cpdp.contract import group_first
 from cpdp.measures import effort_curve
 
@@ -124,3 +126,11 @@ def test_a_group_goes_first_and_keeps_its_ties():
     priority = group_first(np.array([False, True, True, True]), np.array([1e30, 1e-30, 2e-30, 2e-30]))
 
     assert priority[2] == priority[3] > priority[1] > priority[0]
+
+
+@given(st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1, max_size=30))
+def test_mcc_is_scikit_learns_but_undefined_for_a_single_label(pairs):
+    first, second = zip(*pairs, strict=True)
+    found = mcc(*map(pairs.count, [(True, True), (True, False), (False, True), (False, False)]))
+    defined = len(set(first)) == len(set(second)) == 2
+    assert found == (pytest.approx(matthews_corrcoef(first, second)) if defined else None)

@@ -79,7 +79,7 @@ def test_clni_gives_what_a_plain_search_in_every_round_gives(monkeypatch, seed):
 def test_rows_without_a_verdict_are_not_scored():
     flags = [True, True, False, False, False, True, True, None]
     verdicts = ["YES", "NO", "YES", "YES", "YES", "NA", None, "YES"]
-    assert score(flags, verdicts) == Score(precision=1 / 2, recall=1 / 4, f1=1 / 3)
+    assert score(flags, verdicts) == Score(rows=7, flagged=4, precision=1 / 2, recall=1 / 4, f1=1 / 3)
 
 
 def test_detectors_are_scored_and_never_change_a_verdict(frame):

@@ -13,7 +13,7 @@ from labelkit.mining.features import FEATURES
 from labelkit.prediction.budget import Budget
 from labelkit.prediction.ranking import rank
 from labelkit.prediction.training import Target, Training
-from labelkit.results.predict_wording import MEANINGS
+from labelkit.results.predict import MEANINGS
 from tests.support import predict_project as shop
 from tests.support.repos import RepoBuilder
 

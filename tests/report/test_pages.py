@@ -3,28 +3,28 @@ import pickle
 import subprocess
 import sys
 from dataclasses import dataclass, replace
+from xml.etree import ElementTree
 
+import matplotlib
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import labelkit
+from labelkit.charts import bars, box_plots, columns, shortened, svg, text_width
 from labelkit.datasets.tables import Table
 from labelkit.report import render_report
-from labelkit.report.bars import columns
-from labelkit.report.drawing import round_ticks
-from labelkit.report.plots import box_plots
-from labelkit.report.timelines import timelines
+from labelkit.report.grid import timelines
 from labelkit.results.base import Result
 from labelkit.results.findings import Background, Findings
 
 
-def test_a_page_is_the_same_in_another_process_and_needs_no_heavy_library(results, tmp_path):
+def test_a_page_is_the_same_in_another_process_and_needs_neither_pandas_nor_pyplot(results, tmp_path):
     (tmp_path / "result").write_bytes(pickle.dumps(results["mine"]))
     program = (
         "import pickle, sys; from labelkit.report import render_report;"
         "sys.stdout.buffer.write(render_report(pickle.load(open(sys.argv[1], 'rb'))).encode());"
-        "assert not {'numpy', 'pandas', 'matplotlib'} & set(sys.modules)"
+        "assert not {'pandas', 'matplotlib.pyplot'} & set(sys.modules)"
     )
     command = [sys.executable, "-c", program, tmp_path / "result"]
     page = subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": "7"})
@@ -51,8 +51,10 @@ def test_a_result_without_a_page_of_its_own_gets_the_plain_one():
         def files(self):
             return iter(())
 
-    details = {"skipped": {"files": {"a.bin": "not text"}}}
-    page = render_report(Counted(project="shop", details=details, warnings=["Mind the gap."]))
+        def own_summary(self):
+            return {"skipped": {"files": {"a.bin": "not text"}}}
+
+    page = render_report(Counted(project="shop", warnings=["Mind the gap."]))
     for text in ("There are &lt;b&gt;two&lt;/b&gt;.", "0.250", "Mind the gap.", "a.bin: not text"):
         assert text in page
 
@@ -76,21 +78,60 @@ def test_a_moved_module_keeps_one_row_of_the_grid():
     assert [cell and cell.inconsistent for cell in timeline.cells] == [True, False, None, True]
 
 
-def test_columns_are_as_tall_as_their_values():
-    drawing = columns(["1.0", "1.1"], {"buggy": [10, 40]}, ["red"], "Modules")
-    small, large = (float(shape.attributes["height"]) for shape in drawing.shapes if shape.tag == "rect")
-    assert large == pytest.approx(4 * small)
+def test_columns_are_stacked_and_as_tall_as_their_values():
+    figure = columns(["1.0", "1.1"], {"buggy": [10, 40], "clean": [5, None]}, ["red", "blue"], "Modules")
+    assert [(bar.get_y(), bar.get_height()) for bar in figure.axes[0].patches] == [
+        (0, 10),
+        (0, 40),
+        (10, 5),
+        (40, 0),
+    ]
 
 
 def test_a_box_plot_leaves_out_missing_values_and_marks_outliers():
-    shapes = box_plots({"nb": [1, 2, 3, 4, 50, float("nan")], "lr": []}, "IFA").shapes
-    assert "median 3.000, mean 12.000, 5 values" in [shape.tip for shape in shapes]
-    assert [shape.tag for shape in shapes].count("circle") == 1
+    lines = box_plots({"nb": [1, 2, 3, 4, 50, float("nan")], "lr": []}, "IFA").axes[0].lines
+    marked = {line.get_marker(): list(line.get_xdata()) for line in reversed(lines)}
+    assert (marked["D"], marked["o"]) == ([12], [50])
 
 
-@given(st.floats(-1e6, 1e6), st.floats(0, 1e6))
-def test_ticks_are_few_and_cover_the_values(low, spread):
-    ticks = round_ticks(low, low + spread)
-    assert 2 <= len(set(ticks)) == len(ticks) <= 8
-    slack = (ticks[1] - ticks[0]) / 4
-    assert ticks[0] - slack <= low <= low + spread <= ticks[-1] + slack
+@pytest.mark.filterwarnings("error")
+def test_names_in_a_chart_stay_text():
+    names = ["$x^2$", r"$\nosuch$", "_hidden", "<b>&amp;", "模块", "a\x00\udcffb", '<g id="x" 1pt"']
+    drawn = ElementTree.fromstring(svg(bars(names, {name: [1] * len(names) for name in names}, "Files")))
+    texts = [text.text for text in drawn.iter("{http://www.w3.org/2000/svg}text")]
+    assert [texts.count(name.replace("\x00\udcff", "  ")) for name in names] == [2] * len(names)
+
+
+@settings(max_examples=30)
+@given(st.text("Wi./模", max_size=200))
+def test_a_long_name_keeps_the_end_that_fits(name):
+    short = shortened(name, 100)
+    assert text_width(short) <= 100
+    assert name.endswith(short.removeprefix("…"))
+    assert (short == name) == (text_width(name) <= 100)
+
+
+def test_the_users_matplotlib_settings_neither_change_a_page_nor_are_changed(results):
+    page = render_report(results["noise"])
+    with matplotlib.rc_context({"font.size": 30, "text.usetex": True, "savefig.bbox": "tight"}):
+        before = dict(matplotlib.rcParams.copy())
+        assert render_report(results["noise"]) == page
+        assert dict(matplotlib.rcParams.copy()) == before
+
+
+@pytest.mark.parametrize("kind", ["mine", "scan", "labellers", "noise", "benchmark", "evaluate", "predict"])
+def test_a_result_gives_each_chart_as_a_figure(results, kind, tmp_path):
+    result = replace(results[kind])
+    assert isinstance(result, getattr(labelkit.results, type(result).__name__))
+    first, *_ = result.figures.values()
+    assert first._repr_svg_().startswith("<svg")
+    first.savefig(tmp_path / "figure.pdf")
+    assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_light_result_types_and_mcc_import_nothing_heavy():
+    program = (
+        "import sys, cpdp.confusion; from labelkit.results import CleanResult, ExplainResult, MineResult;"
+        "assert not {'numpy', 'pandas', 'matplotlib'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -51,3 +51,18 @@ def statistics_latex(comparison: pd.DataFrame, keys: Sequence[str], caption: str
     table["Delta"], table["r"] = comparison["cliffs_delta"], comparison["r"]
     explanation = "Wilcoxon signed-rank p after Benjamini-Hochberg correction, Cliff's delta, and r."
     return latex_table(table, f"{caption} {explanation}")
+
+
+def tests_table(comparison: pd.DataFrame, keys: Sequence[str]) -> Table:
+    """Each comparison that has any pairs."""
+    rows = [
+        (
+            *(getattr(row, key) for key in keys),
+            *(row.median_first, row.median_second, record(row), p_text(row.p_adjusted)),
+            *(row.cliffs_delta, row.r, row.verdict),
+        )
+        for row in comparison.itertuples()
+        if row.pairs
+    ]
+    columns = (*keys, "median 1st", "median 2nd", "win/tie/loss", "p", "delta", "r", "verdict")
+    return Table(columns, rows)

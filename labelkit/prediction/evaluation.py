@@ -1,0 +1,99 @@
+"""Methods trained and tested on a data set with and without its inconsistent labels."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import cpdp
+from labelkit.datasets import Dataset, ReleaseTable
+from labelkit.prediction.experiments import input_errors, mapper_for, require_effort
+from labelkit.prediction.splits import Pairing
+from labelkit.results.evaluate import EvaluateCounts, EvaluateResult, EvaluateSkipped
+from labelkit.runtime.errors import InputError, some_of
+
+_WITHOUT_EFFORT = [name for name in cpdp.MEASURES if "@" not in name and name != "Popt"]
+_HINDSIGHT = (
+    "Mined labels use all later fixes, so a training release knows of bugs that were found after the test "
+    "release. For labels as they stood on a given day, use `labelkit mine --until DATE`."
+)
+
+
+def evaluate_cleaning(
+    data: Dataset,
+    methods: Mapping[str, cpdp.Method],
+    pairs: Path | None,
+    cross_project: bool,
+    protocol: str,
+    seed: int,
+    jobs: int | None,
+    scheduler: str | None,
+) -> EvaluateResult:
+    _require_inconsistent(data.releases, "The data set")
+
+    pairing = Pairing(data)
+    with input_errors():
+        if cross_project:
+            splits = pairing.across_projects()
+        else:
+            splits = pairing.listed(pairs) if pairs else pairing.successive()
+        _require_inconsistent(pairing.releases, "What these pairs hold")
+        measures = _measures(pairing.releases, methods)
+        mapper = mapper_for(sum(map(len, pairing.releases)), jobs, scheduler)
+        outcome = cpdp.compare_regimes(
+            splits, methods, measures=measures, protocol=protocol, seed=seed, mapper=mapper
+        )
+
+    skipped = {f"{train} -> {test}": why for train, test, why in pairing.skipped_pairs + outcome.left_out}
+    if not outcome.pairs[["train_inconsistent", "test_inconsistent"]].any(axis=None):
+        pair, reason = next(iter((skipped | pairing.skipped_releases).items()))
+        raise InputError(
+            f"No pair with an inconsistent label can be evaluated ({pair}: {reason}). "
+            "Give releases with more modules of each class."
+        )
+    verdicts = Counter(verdict for release in pairing.releases for verdict in release.verdicts or ())
+    undefined = outcome.results[list(measures)].isna().sum()
+    options = {"methods": list(methods), "pairs": pairs and pairs.name, "cross_project": cross_project}
+    warnings = data.warnings + _named("Not evaluated", skipped) + _named("Left out", pairing.skipped_releases)
+    if len(measures) < len(cpdp.MEASURES):
+        warnings.append("With no column of lines of code, the effort-aware measures are empty. See --effort.")
+    unknown = {"the verdict is NA": verdicts["NA"]} if verdicts["NA"] else {}
+    return EvaluateResult(
+        project=data.name,
+        options={**options, "protocol": protocol, "seed": seed, **data.options},
+        counts=EvaluateCounts(len(outcome.pairs), len(pairing.releases), verdicts.total(), verdicts["YES"]),
+        features=pairing.features,
+        undefined=undefined[undefined > 0].to_dict(),
+        skipped=EvaluateSkipped(data.skipped, pairing.skipped_releases, skipped, unknown),
+        warnings=[*warnings, _HINDSIGHT],
+        protocol=protocol,
+        results=outcome.results,
+        comparison=outcome.comparison,
+        pairs=outcome.pairs,
+        importance=outcome.importance,
+        shift=outcome.shift,
+    )
+
+
+def _require_inconsistent(releases: Sequence[ReleaseTable], subject: str) -> None:
+    if all(release.verdicts is None for release in releases):
+        raise InputError(
+            f"{subject} has no isInconsistentLabel column, so there is nothing to compare. Audit it with "
+            "`labelkit scan REPO --dataset DATASET` and evaluate that output, or use `labelkit benchmark`."
+        )
+    if not any("YES" in (release.verdicts or ()) for release in releases):
+        raise InputError(
+            f"{subject} has no inconsistent label (no YES row), so there is nothing to compare. Give the "
+            "uncleaned data, mine with `--labeller szz`, or compare methods with `labelkit benchmark`."
+        )
+
+
+def _measures(releases: Sequence[ReleaseTable], methods: Mapping[str, cpdp.Method]) -> Sequence[str]:
+    """Learners can do without lines of code, and then so must the measures."""
+    if not all(isinstance(method, cpdp.Prepared) for method in methods.values()):
+        require_effort(releases)
+    return cpdp.MEASURES if all(release.effort_column for release in releases) else _WITHOUT_EFFORT
+
+
+def _named(what: str, reasons: Mapping[str, str]) -> list[str]:
+    listed = some_of((f"{name} ({reason})" for name, reason in reasons.items()), 3)
+    return [f"{what}: {listed}."] if reasons else []

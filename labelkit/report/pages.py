@@ -1,0 +1,135 @@
+"""Which page a result gets, and the pages of `noise`, `benchmark`, `evaluate` and `predict`."""
+
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+from labelkit.charts import percent
+from labelkit.datasets.tables import Table
+from labelkit.report.labels import comparison_page, scan_page
+from labelkit.report.rendering import MOST_ENTRIES, Page, Section, cut_short, figures_of
+from labelkit.results import ComparisonResult, ScanResult
+
+if TYPE_CHECKING:
+    from labelkit.results import BenchmarkResult, EvaluateResult, NoiseResult, PredictResult
+
+_DETECTORS = (
+    "`smi` flags a module that has the same feature values in two releases and different labels. "
+    "`clni` flags a row whose nearest neighbours mostly have the other label. "
+    "`confident` flags a row that a model, not having seen it, is sure belongs to the other class. "
+    "A flag is a suspicion; only the source code gives a verdict."
+)
+_BOXES = "A box spans the quartiles, with a line at the median and a diamond at the mean."
+_STATISTICS = (
+    "p is from Wilcoxon's signed-rank test after Benjamini-Hochberg correction, "
+    "delta is Cliff's, and r is Z/√N."
+)
+_REGIMES = (
+    "The first letter is the training set and the second the test set: C is cleaned of inconsistent labels, "
+    "and N is noisy, as collected. CC against NC shows what the noise does to a model, and NC against NN "
+    "what it does to the model's evaluation. Only pairs that cleaning changes are shown."
+)
+
+
+def page_for(result: Any) -> Page:
+    """A result without a page of its own gets its charts and its overview."""
+    if isinstance(result, ScanResult):
+        return scan_page(result)
+    if isinstance(result, ComparisonResult):
+        return comparison_page(result)
+    # These are told by name, since some of their types need pandas.
+    pages: dict[str, Any] = {
+        "noise": _noise,
+        "benchmark": _benchmark,
+        "evaluate": _evaluate,
+        "predict": _predict,
+    }
+    if result.command in pages:
+        return pages[result.command](result)
+    return Page(result.command.capitalize(), [Section("Overview", "", figures_of(result), result.overview())])
+
+
+def _noise(result: "NoiseResult") -> Page:
+    found = result.found
+    key_figures = {"rows": f"{found.counts.rows:,}"}
+    key_figures |= {f"flagged by {name}": f"{score.flagged:,}" for name, score in found.detectors.items()}
+    if found.counts.inconsistent:
+        key_figures["inconsistent"] = f"{found.counts.inconsistent:,}"
+    sections = [
+        Section("Detectors", _DETECTORS, figures_of(result)),
+        *_flagged_rows(found.flags, list(found.detectors)),
+        Section("In numbers", tables=result.overview() + [result.score_table] * (len(found.projects) > 1)),
+    ]
+    return Page("Label noise", sections, key_figures)
+
+
+def _flagged_rows(table: Table, detectors: list[str]) -> list[Section]:
+    at = {name: index for index, name in enumerate(table.columns)}
+    flagged = [(row, [name for name in detectors if row[at[name]] == "YES"]) for row in table.rows]
+    flagged = sorted((pair for pair in flagged if pair[1]), key=lambda pair: -len(pair[1]))
+    shown = ("project", "release", "row", "module", "label")
+    rows = [
+        (*(row[at[name]] for name in shown), ", ".join(by), row[-1]) for row, by in flagged[:MOST_ENTRIES]
+    ]
+    introduction = "Rows that more detectors flag come first." + cut_short(len(flagged), "flags.csv")
+    listing = Table((*shown, "flagged by", "verdict"), rows)
+    return [Section("Flagged rows", introduction, listing=listing)] if rows else []
+
+
+def _benchmark(result: "BenchmarkResult") -> Page:
+    introduction = f"Each release is the target in turn, and the other projects train. {_BOXES}"
+    sections = [Section("Methods", introduction, figures_of(result)), *_statistics(result)]
+    key_figures = {key: f"{getattr(result.counts, key):,}" for key in ("projects", "releases", "modules")}
+    key_figures |= {"methods": str(len(result.means)), "protocol": result.protocol}
+    return Page("Cross-project benchmark", sections, key_figures)
+
+
+def _evaluate(result: "EvaluateResult") -> Page:
+    sections = [
+        Section("Cleaned against noisy", f"{_REGIMES} {_BOXES}", figures_of(result)),
+        *_statistics(result),
+    ]
+    key_figures = {key: f"{count:,}" for key, count in asdict(result.counts).items()}
+    return Page("What inconsistent labels do", sections, key_figures | {"protocol": result.protocol})
+
+
+def _statistics(result: "BenchmarkResult | EvaluateResult") -> list[Section]:
+    sections, tests = [Section("Statistics", _STATISTICS, tables=result.overview())], result.tests
+    if tests.rows:
+        note = "Each verdict is on the first against the second." + cut_short(
+            len(tests.rows), "comparison.csv"
+        )
+        sections.append(
+            Section("Comparisons in full", note, listing=replace(tests, rows=tests.rows[:MOST_ENTRIES]))
+        )
+    return sections
+
+
+def _predict(result: "PredictResult") -> Page:
+    counts, model = result.details["counts"], result.details["model"]
+    introduction = model["probability"] * result.supervised + cut_short(len(result.ranked), "ranking.csv")
+    sections = [
+        Section("Files in the order of review", introduction, listing=_ranking(result)),
+        Section("What the budget buys", figures=figures_of(result)),
+    ]
+    if releases := model["releases"]:
+        table = Table(list(releases[0]), [list(release.values()) for release in releases])
+        sections.append(Section("Training releases", tables=[table]))
+    key_figures = {
+        "files to review": f"{counts['within_budget']:,}",
+        "lines to review": f"{counts['loc_within_budget']:,}",
+        "files ranked": f"{counts['ranked']:,}",
+    }
+    return Page("What to review first", sections, key_figures)
+
+
+def _ranking(result: "PredictResult") -> Table:
+    columns = ["rank", "module", "probability", "loc", "code read", "in budget", "why"]
+    rows = [
+        [
+            *(rank, file.module, file.probability, file.loc, percent(file.cumulative_effort)),
+            *("yes" if file.within_budget else "no", file.why),
+        ]
+        for rank, file in enumerate(result.ranked[:MOST_ENTRIES], 1)
+    ]
+    shown = [index for index, name in enumerate(columns) if result.supervised or name != "probability"]
+    return Table([columns[index] for index in shown], [[row[index] for index in shown] for row in rows])
