@@ -185,7 +185,7 @@ def text_width(text: str) -> float:
     from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import text_to_path
 
-    font = FontProperties(FONTS[0], "normal", weight="normal", size=FONT_SIZE)
+    font = FontProperties(family=FONTS[0], style="normal", weight="normal", size=FONT_SIZE)
     with warnings.catch_warnings(action="ignore"):
         return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
