@@ -1,13 +1,12 @@
 """How good a prediction is, under the standard definitions or those behind Ni et al.'s tables."""
 
-from math import isnan, nan, sqrt
+from math import isnan, nan
 
 import numpy as np
+from scipy.stats import rankdata
 
-from cpdp.contract import Prediction
-from cpdp.errors import CpdpError
-from cpdp.releases import Release
-from cpdp.transforms import midranks
+from cpdp.confusion import mcc
+from cpdp.contract import CpdpError, Prediction, Release
 
 PROTOCOLS = ("standard", "paper")
 MEASURES = (
@@ -26,7 +25,29 @@ def check_protocol(protocol: str) -> None:
 def measure(
     prediction: Prediction, release: Release, protocol: str = "standard", seed: int = 0
 ) -> dict[str, float]:
-    """All of `MEASURES`. One that is undefined is NaN, or 0 under the `paper` protocol."""
+    """All of `MEASURES`. One that is undefined is NaN, or 0 under the `paper` protocol.
+
+    Parameters
+    ----------
+    prediction : Prediction
+        A method's judgement of the release.
+    release : Release
+        The same modules, with their labels.
+    protocol : {"standard", "paper"}
+        The definitions of the measures.
+    seed : int
+        Fixes the order of the rows, which settles ties.
+
+    Returns
+    -------
+    dict of str to float
+
+    Examples
+    --------
+    >>> release = cpdp.Release([[1], [2], [3]], loc=[10, 20, 30], labels=[0, 0, 1])
+    >>> cpdp.measure(cpdp.ManualDown().predict(release), release)["AUC"]
+    1.0
+    """
     _check_length(prediction, release)
     rows = release.blind_order(seed)
     return measure_shuffled(prediction.take(rows), release.take(rows), protocol)
@@ -58,13 +79,13 @@ def _classification(prediction: Prediction, labels: np.ndarray) -> dict[str, flo
     outcomes = np.bincount(2 * labels + prediction.defective, minlength=4)
     true_clean, false_alarms, missed, found = outcomes.tolist()
     defective, clean, flagged = found + missed, true_clean + false_alarms, found + false_alarms
-    margins = defective * clean * flagged * (len(labels) - flagged)
-    rank_sum = midranks(prediction.score)[labels].sum()
+    correlation = mcc(found, false_alarms, missed, true_clean)
+    rank_sum = rankdata(prediction.score)[labels].sum()
     return {
         "F1": _ratio(2 * found, defective + flagged) if defective else nan,
         "AUC": _ratio(rank_sum - defective * (defective + 1) / 2, defective * clean),
         "PF": _ratio(false_alarms, clean),
-        "MCC": _ratio(found * true_clean - false_alarms * missed, sqrt(margins)),
+        "MCC": nan if correlation is None else correlation,
         "precision": _ratio(found, flagged),
         "recall": _ratio(found, defective),
         "inspect": flagged / len(labels),

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 import cpdp
-from cpdp.running import Mapper
-from labelkit.datasets import Release
+from cpdp.experiments.projects import Mapper
+from cpdp.measures import check_protocol
+from cpdp.methods.registry import Methods
+from labelkit.datasets import ReleaseTable
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.parallel import parallel_map
 
@@ -30,13 +33,20 @@ def check_seed(seed: int) -> None:
         raise InputError(f"The seed is {seed}. Give a number from 0 to {_LARGEST_SEED}.")
 
 
+def checked_methods(methods: Methods, protocol: str, seed: int, **options: Any) -> dict[str, cpdp.Method]:
+    check_seed(seed)
+    with input_errors():
+        check_protocol(protocol)
+        return cpdp.make_methods(methods, seed=seed, protocol=protocol, **options)
+
+
 def mapper_for(rows: int, jobs: int | None, scheduler: str | None) -> Mapper:
     if jobs is None and rows < _ROWS_WORTH_SHARING:
         jobs = 1
     return partial(parallel_map, description="Training and testing", jobs=jobs, scheduler=scheduler)
 
 
-def require_effort(releases: Sequence[Release]) -> None:
+def require_effort(releases: Sequence[ReleaseTable]) -> None:
     for release in releases:
         if release.effort_column is None:
             raise InputError(
@@ -45,7 +55,7 @@ def require_effort(releases: Sequence[Release]) -> None:
             )
 
 
-def as_arrays(release: Release, features: Sequence[str]) -> cpdp.Release:
+def as_arrays(release: ReleaseTable, features: Sequence[str]) -> cpdp.Release:
     loc = np.zeros(len(release)) if release.effort is None else np.array(release.effort)
     labels = np.array(release.labels)
     return cpdp.Release(release.matrix(features), loc, labels, release.project, release.name)

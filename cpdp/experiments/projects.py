@@ -1,21 +1,44 @@
 """The strict cross-project protocol: each release is the target once, and only other projects train."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from threadpoolctl import ThreadpoolController
 
-from cpdp.contract import Method, Prediction
-from cpdp.errors import CpdpError
+from cpdp.contract import CpdpError, Method, Prediction, Release
 from cpdp.measures import CURVE_EFFORTS, MEASURES, check_protocol, effort_curve, measure_shuffled
-from cpdp.releases import Release
-from cpdp.running import Mapper, running
 from cpdp.statistics import compare_pairs, judged
 
 SMALLEST_CLASS = 5
+
+Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+"""Like `map`: it applies a function to each task, anywhere, and yields the results in order."""
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@contextmanager
+def running(method: str, where: str) -> Iterator[None]:
+    """Use one thread, as sums round differently on several, and say whose failure a failure is."""
+    try:
+        with _thread_pools().limit(limits=1):
+            yield
+    except Exception as error:
+        # Methods may be the user's own code, and can raise anything.
+        cause = error if isinstance(error, CpdpError) else f"{type(error).__name__}: {error}"
+        raise CpdpError(
+            f"{method} failed on {where} ({cause}). Put that right, or leave the method out."
+        ) from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +68,33 @@ def cross_project(
     seed: int = 0,
     mapper: Mapper = map,
 ) -> Benchmark:
-    """Measure and compare `methods`. Each is fitted once for each project that is held out."""
+    """Measure and compare `methods`. Each is fitted once for each project that is held out.
+
+    Parameters
+    ----------
+    releases : list of Release
+        Of two or more projects, with the same features.
+    methods : mapping of str to Method
+        Unfitted, as `make_methods` gives them.
+    protocol : {"standard", "paper"}
+        The definitions of the measures.
+    seed : int
+        Fixes the order of the rows, which settles ties.
+    mapper : callable
+        `map`, or any parallel map that keeps the order.
+
+    Returns
+    -------
+    Benchmark
+        `results`, `curves` and `comparison`, and the releases that were `left_out`.
+
+    Examples
+    --------
+    >>> sizes = range(20)
+    >>> releases = [cpdp.Release([[n] for n in sizes], sizes, [n > 9 for n in sizes], p) for p in "ab"]
+    >>> cpdp.cross_project(releases, cpdp.make_methods("triage")).results["AUC"].tolist()
+    [1.0, 1.0]
+    """
     check_protocol(protocol)
     usable, left_out = eligible(releases)
     usable = [release.take(release.blind_order(seed)) for release in usable]
