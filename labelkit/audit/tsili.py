@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from labelkit.history.aliases import Aliases
-from labelkit.mining.moves import same_code_moves
+from labelkit.history.aliases import Aliases, same_code_moves
 
 
 class Found(NamedTuple):
@@ -51,6 +50,11 @@ class Audit:
     """For each release, YES, NO or NA for each row."""
     groups: list[Group]
     moves: list[tuple[str, str]]
+
+    @property
+    def paths(self) -> set[str]:
+        """The files of the inconsistent rows."""
+        return {row.found.path for group in self.groups for row in group.rows if row.found}
 
 
 def find_inconsistencies(

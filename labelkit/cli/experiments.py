@@ -1,18 +1,12 @@
 """The options that `benchmark` and `evaluate` share."""
 
-import sys
-from pathlib import Path
-
 import click
 
 from labelkit.cli import options
 
 
 def method_list(context: click.Context, option: click.Parameter, value: str | None) -> list[str] | None:
-    # `mine:Model` should find ./mine.py, as it does under `python -m`. Last, so that it hides nothing.
-    if value and ":" in value:
-        sys.path.append(str(Path.cwd()))
-    return options.comma_list(context, option, value)
+    return options.comma_list(context, option, options.own_code(value))
 
 
 dataset = click.argument("dataset", nargs=-1, required=True, type=click.Path())

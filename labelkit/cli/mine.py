@@ -7,8 +7,9 @@ import labelkit
 from labelkit.cli import mining_options, options
 from labelkit.cli.running import run
 from labelkit.cli.tracker_options import tracker_options
+from labelkit.trackers.registry import PROJECT_KEYWORDS
 
-_OF_ONE_PROJECT = ("jira_project", "github", "bugzilla_product", "issues", "project")
+_OF_ONE_PROJECT = (*PROJECT_KEYWORDS, "project")
 
 
 @click.command()
@@ -20,9 +21,7 @@ _OF_ONE_PROJECT = ("jira_project", "github", "bugzilla_product", "issues", "proj
     help="Mine each project of this CSV file: repository, tracker, project key, releases.",
 )
 @tracker_options
-@click.option(
-    "--labeller", type=mining_options.LABELLERS, default="content", show_default=True, help="How to label."
-)
+@mining_options.labeller("How to label.", default="content", show_default=True)
 @mining_options.scope
 @mining_options.until
 @mining_options.rules

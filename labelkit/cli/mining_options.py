@@ -1,10 +1,31 @@
 """The options that say which releases and files to label, and how."""
 
+from typing import Any
+
 import click
 
-from labelkit.cli.options import comma_list, together
+from labelkit.cli.options import Decorator, comma_list, own_code, together
+from labelkit.mining.labellers.registry import LABELLERS
 
-LABELLERS = click.Choice(["content", "szz", "time-window", "affected-version"], case_sensitive=False)
+labeller_name = click.Choice(list(LABELLERS), case_sensitive=False)
+
+
+def labeller(help: str, **settings: Any) -> Decorator:
+    def chosen(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+        return (
+            own_code(value)
+            if value is None or ":" in value
+            else labeller_name.convert(value, option, context)
+        )
+
+    return click.option(
+        "--labeller",
+        metavar=f"[{'|'.join(LABELLERS)}]",
+        callback=chosen,
+        shell_complete=lambda context, option, start: labeller_name.shell_complete(context, option, start),
+        help=f"{help} Your own is package.module:function.",
+        **settings,
+    )
 
 
 def _revisions(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:

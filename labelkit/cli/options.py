@@ -1,6 +1,8 @@
 """Options that several commands share. Each is named as the Python functions name it."""
 
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -19,6 +21,13 @@ def together(*decorators: Decorator) -> Decorator:
 
 def comma_list(context: click.Context, option: click.Parameter, value: str | None) -> list[str] | None:
     return None if value is None else [part.strip() for part in value.split(",") if part.strip()]
+
+
+def own_code(value: str | None) -> str | None:
+    # `mine:Model` should find ./mine.py, as it does under `python -m`. Last, so that it hides nothing.
+    if value and ":" in value:
+        sys.path.append(str(Path.cwd()))
+    return value
 
 
 printing = together(

@@ -21,7 +21,7 @@ from labelkit.cli.tracker_options import tracker_options
 )
 @click.option("--no-renames", is_flag=True, help="Know a module by its name only, as the paper does.")
 @click.option(
-    "--labelled-by", type=mining_options.LABELLERS, help="The approach that made the data set's labels."
+    "--labelled-by", type=mining_options.labeller_name, help="The approach that made the data set's labels."
 )
 @click.option(
     "--fail-above",
@@ -31,7 +31,7 @@ from labelkit.cli.tracker_options import tracker_options
 )
 @options.columns
 @tracker_options
-@click.option("--labeller", type=mining_options.LABELLERS, help="Without a data set: only this labeller.")
+@mining_options.labeller("Without a data set: only this labeller.")
 @mining_options.scope
 @mining_options.until
 @mining_options.rules

@@ -8,6 +8,7 @@ import click
 import labelkit
 from labelkit.cli import options
 from labelkit.cli.running import run
+from labelkit.szz.variants import VARIANTS
 
 
 class _SeveralFixes(click.Command):
@@ -33,7 +34,7 @@ def _is_repository(word: str) -> bool:
 @click.option("--repos", type=click.Path(), metavar="DIR", help="The folder of clones, as OWNER/NAME.")
 @click.option(
     "--variant",
-    type=click.Choice(["b", "ag", "ma", "ra", "r", "l", "ranked"], case_sensitive=False),
+    type=click.Choice(list(VARIANTS), case_sensitive=False),
     default="ranked",
     show_default=True,
     help="b: git blame. ag: past comments and layout. ma: also past merges and copies. "

@@ -10,8 +10,10 @@ from labelkit.prediction.experiments import (
     checked_methods,
 )
 from labelkit.results.benchmark import BenchmarkResult
+from labelkit.runtime.arguments import checked
 
 
+@checked()
 def benchmark(
     dataset: DatasetSource,
     *,
@@ -63,7 +65,7 @@ def benchmark(
     >>> result = labelkit.benchmark("PROMISE", methods=["triage", "easc"])  # doctest: +SKIP
     >>> result.figures["Effort curves"].savefig("curves.pdf")  # doctest: +SKIP
     """
-    destination = Destination(output, overwrite, input_paths(dataset))
+    destination = Destination("benchmark", output, overwrite, input_paths(dataset))
     chosen = checked_methods("all" if methods is None else methods, protocol, seed)
     data = read_dataset(dataset, label=label, module=module, effort=effort)
     return destination.publish(compare_methods(data, chosen, features, protocol, seed, jobs, scheduler))

@@ -4,9 +4,11 @@ from labelkit.audit.cleaning import STRATEGIES, change_table, cleaned, release_c
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import DatasetSource, input_paths, read_dataset
 from labelkit.results.clean import CleanResult
+from labelkit.runtime.arguments import checked
 from labelkit.runtime.errors import check_choice
 
 
+@checked()
 def clean(
     dataset: DatasetSource,
     *,
@@ -42,7 +44,7 @@ def clean(
     >>> len(labelkit.clean("demo/szz").changes)
     42
     """
-    destination = Destination(output, overwrite, input_paths(dataset))
+    destination = Destination("clean", output, overwrite, input_paths(dataset))
     check_choice("--strategy", strategy, STRATEGIES)
     original = read_dataset(dataset, label=label, module=module, effort=effort)
     result = CleanResult(

@@ -12,8 +12,10 @@ from labelkit.commands.publishing import Destination, Output
 from labelkit.example import ROLLED_BACK, build_example
 from labelkit.results.base import Result
 from labelkit.results.demo import DemoCounts, DemoResult
+from labelkit.runtime.arguments import checked
 
 
+@checked()
 def demo(*, jobs: int | None = None, output: Output = None, overwrite: bool = False) -> DemoResult:
     """Mine, explain, evaluate, clean and predict on a small example.
 
@@ -38,7 +40,7 @@ def demo(*, jobs: int | None = None, output: Output = None, overwrite: bool = Fa
     >>> labelkit.demo(output="demo").counts  # doctest: +SKIP
     DemoCounts(inconsistent_by_szz=42, inconsistent_by_content=0)
     """
-    destination = Destination(output, overwrite)
+    destination = Destination("demo", output, overwrite)
     with tempfile.TemporaryDirectory(prefix="labelkit-demo-") as scratch:
         folder = Path(scratch)
         repo, issues = folder / "shop.git", folder / "issues.csv"

@@ -12,12 +12,14 @@ from labelkit.prediction.experiments import (
     checked_methods,
 )
 from labelkit.results.evaluate import EvaluateResult
+from labelkit.runtime.arguments import checked
 from labelkit.runtime.errors import InputError
 
 _LEARNERS = ("lr", "nb", "rf", "mlp", "adt", "svm")
 _CROSS_PROJECT_METHODS = ("triage", "easc", "camargo-cruz09", "watanabe08")
 
 
+@checked()
 def evaluate(
     dataset: DatasetSource,
     *,
@@ -72,7 +74,7 @@ def evaluate(
     8
     """
     file = Path(pairs) if pairs else None
-    destination = Destination(output, overwrite, input_paths(dataset) + ([file] if file else []))
+    destination = Destination("evaluate", output, overwrite, input_paths(dataset) + ([file] if file else []))
     if pairs and cross_project:
         raise InputError("--pairs and --cross-project both say what trains for what. Give one of them.")
     if methods is None:

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from labelkit.audit.explanation import explain_module
 from labelkit.results.explain import ExplainResult
+from labelkit.runtime.arguments import checked
 
 
+@checked()
 def explain(out: str | os.PathLike[str], module: str) -> ExplainResult:
     """Tell one module's story from an output folder of `mine` or `scan`.
 

@@ -4,8 +4,10 @@ from labelkit.audit.noise import find_noise
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import DatasetSource, input_paths, read_dataset
 from labelkit.results.noise import NoiseResult
+from labelkit.runtime.arguments import checked
 
 
+@checked()
 def noise(
     dataset: DatasetSource,
     *,
@@ -43,7 +45,7 @@ def noise(
     >>> list(labelkit.noise("demo/szz").scores["detector"])
     ['smi', 'clni', 'confident']
     """
-    destination = Destination(output, overwrite, input_paths(dataset))
+    destination = Destination("noise", output, overwrite, input_paths(dataset))
     data = read_dataset(dataset, label=label, module=module)
     found = find_noise(data, seed, jobs)
     warnings = data.warnings + found.warnings

@@ -2,14 +2,15 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
 from labelkit.output.folders import check_output_folder, write_output_folder
 from labelkit.results.base import Result
 
-Output = str | os.PathLike[str] | bool | None
+FileName = str | os.PathLike[str]
+Output = FileName | bool | None
 """A folder to write; True for `labelkit-out/<project>-<command>`; None to write nothing."""
 
 R = TypeVar("R", bound=Result)
@@ -18,12 +19,12 @@ R = TypeVar("R", bound=Result)
 class Destination:
     """Made first in a command, so that a folder which would be refused is refused before the work."""
 
-    def __init__(self, output: Output, overwrite: bool, inputs: list[Path] | None = None) -> None:
+    def __init__(self, command: str, output: Output, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
         self._wanted = bool(output)
         self._folder = Path(output) if output and output is not True else None
         self._overwrite = overwrite
         if self._folder:
-            check_output_folder(self._folder, overwrite=overwrite, inputs=inputs or [])
+            check_output_folder(self._folder, overwrite=overwrite, inputs=inputs, command=command)
 
     def publish(self, result: R) -> R:
         if self._wanted:

@@ -1,26 +1,30 @@
 """`scan`: the inconsistent labels of a data set, or of each way of labelling a repository."""
 
-from collections.abc import Mapping, Sequence
-from datetime import date
-from typing import Any, Unpack, overload
+from collections.abc import Mapping
+from typing import Any, overload
 
-from labelkit.commands.labelling import FileName, Scope, TrackerFlags
-from labelkit.commands.publishing import Output
-from labelkit.commands.scan_dataset import scan_dataset
-from labelkit.commands.scan_repository import scan_repository
-from labelkit.datasets import DatasetSource
-from labelkit.mining.labellers import LABELLERS, Rules
+from labelkit.audit.labelling import label_repository
+from labelkit.audit.release_folder import ReleaseFolder
+from labelkit.audit.scanning import scan_dataset
+from labelkit.commands.publishing import Destination, Output
+from labelkit.datasets import DatasetSource, input_paths, read_dataset
+from labelkit.history import Repository
+from labelkit.history.location import RepositorySource, path_or_url
+from labelkit.mining.labellers.registry import LABELLERS
+from labelkit.mining.labels import Labeller, find_labeller
+from labelkit.mining.options import Options, Rules, Scope, keywords
 from labelkit.results.scan import ComparisonResult, ScanResult
+from labelkit.runtime.arguments import checked
 from labelkit.runtime.errors import InputError, check_choice
-from labelkit.trackers import TrackerOptions
 
 
 @overload
-def scan(repo: FileName = ".", dataset: None = None, **options: Any) -> ComparisonResult: ...
+def scan(repo: RepositorySource = ".", dataset: None = None, **options: Any) -> ComparisonResult: ...
 @overload
-def scan(repo: FileName, dataset: DatasetSource, **options: Any) -> ScanResult: ...
-def scan(  # type: ignore[misc]
-    repo: FileName = ".",
+def scan(repo: RepositorySource, dataset: DatasetSource, **options: Any) -> ScanResult: ...
+@checked(*keywords(Scope, Rules))
+def scan(
+    repo: RepositorySource = ".",
     dataset: "DatasetSource | None" = None,
     *,
     no_renames: bool = False,
@@ -28,54 +32,73 @@ def scan(  # type: ignore[misc]
     label: str | None = None,
     module: str | None = None,
     effort: str | None = None,
-    labeller: str | None = None,
-    releases: str | Sequence[str] | None = None,
-    release: Mapping[str, str] | None = None,
-    tags: str | None = None,
-    every: str | None = None,
-    include: str | Sequence[str] | None = None,
-    exclude: str | Sequence[str] | None = None,
-    include_tests: bool = False,
-    until: str | date | None = None,
-    window: str = "6m",
-    affected: str = "earliest",
+    labeller: str | Labeller | None = None,
     jobs: int | None = None,
     output: Output = None,
     overwrite: bool = False,
-    **tracker: Unpack[TrackerFlags],
+    **options: Any,
 ) -> ScanResult | ComparisonResult:
     """Find modules whose code is the same in two releases and whose labels differ, and say why.
 
-    With a `dataset` (files, folders or DataFrames), `repo` is the project's repository or a folder of its
-    releases, and the result's `data` has a verdict on each row. Without one, the repository is labelled
-    by every labeller that applies, and the result compares them.
+    Parameters
+    ----------
+    repo : path, URL, git.Repo or pydriller.Git
+        A work tree or a folder in one, a bare repository or a git URL.
+        With a `dataset`, it may also be a folder that holds a source tree or archive for each release.
+    dataset : path, list of paths, DataFrame, mapping of DataFrames, or result, optional
+        What to audit. Without one, the repository is labelled by every labeller that applies.
+    no_renames : bool
+        Know a module by its name only, as the TSILI paper does.
+    labelled_by : str, optional
+        The approach that made the data set's labels, which tells what causes to look for.
+    label, module, effort : str, optional
+        The data set's columns, if they have unusual names.
+    labeller : str or function, optional
+        Without a data set: only this labeller.
+    jobs : int, optional
+        How many processes to use; by default, one for each core.
+    output : path or True, optional
+        The folder to write, or True for one under `labelkit-out`. By default nothing is written.
+    overwrite : bool
+        Whether to replace an earlier output in that folder.
+    **options
+        As for `mine`.
+
+    Returns
+    -------
+    ScanResult or ComparisonResult
+        With the DataFrame `inconsistent`; and `data`, which has a verdict on each row, or else `labels`.
+
+    Examples
+    --------
+    >>> len(labelkit.scan("demo/shop.git", dataset="demo/content").inconsistent)
+    0
     """
-    for flag, name in (("--labeller", labeller), ("--labelled-by", labelled_by)):
-        if name is not None:
-            check_choice(flag, name, LABELLERS)
-    rules, scope, sources = (
-        Rules(window, affected),
-        Scope(releases, release, include_tests, until, include, exclude, tags, every),
-        TrackerOptions(**tracker),
-    )
-    common: dict[str, Any] = {
-        "follow_moves": not no_renames,
-        "jobs": jobs,
-        "output": output,
-        "overwrite": overwrite,
-    }
+    chosen = Options.of(options)
     if dataset is None:
-        _refuse(
-            {"--labelled-by": labelled_by, "--label": label, "--module": module, "--effort": effort}, "with"
+        _refuse({"labelled-by": labelled_by, "label": label, "module": module, "effort": effort}, "with")
+        labellers = dict(map(find_labeller, [labeller] if labeller is not None else LABELLERS))
+        repository = Repository(repo)
+        destination = Destination("scan", output, overwrite, chosen.inputs(repository))
+        labelling = label_repository(
+            repository, chosen, labellers, features=False, follow_moves=not no_renames, jobs=jobs
         )
-        return scan_repository(repo, scope, sources, labeller, rules, **common)
-    patterns = {"--include": include or None, "--exclude": exclude or None}
-    _refuse({"--labeller": labeller, "--until": until, **patterns}, "without")
-    columns = {"label": label, "module": module, "effort": effort}
-    return scan_dataset(repo, dataset, columns, scope, sources, labelled_by, rules, **common)
+        return destination.publish(ComparisonResult.of(labelling, no_renames))
+    _refuse(
+        {"labeller": labeller} | {name: options.get(name) for name in ("until", "include", "exclude")},
+        "without",
+    )
+    if labelled_by is not None:
+        check_choice("--labelled-by", labelled_by, list(LABELLERS))
+    place = ReleaseFolder.at(path_or_url(repo)) or Repository(repo)
+    inputs = chosen.inputs(place) if isinstance(place, Repository) else place.entries
+    destination = Destination("scan", output, overwrite, [*inputs, *input_paths(dataset)])
+    data = read_dataset(dataset, label=label, module=module, effort=effort)
+    audit = scan_dataset(place, data, chosen, labelled_by, follow_moves=not no_renames, jobs=jobs)
+    return destination.publish(ScanResult.of(audit, chosen, no_renames))
 
 
 def _refuse(options: Mapping[str, object], only: str) -> None:
-    for flag, value in options.items():
-        if value is not None:
-            raise InputError(f"{flag} applies only to a scan {only} --dataset. Leave it out.")
+    for name, value in options.items():
+        if value:
+            raise InputError(f"--{name} applies only to a scan {only} --dataset. Leave it out.")

@@ -47,7 +47,7 @@ _FILE_NAME = re.compile(r".*(?:[/\\].*|\.\w+)")
 
 
 @dataclass(frozen=True)
-class Project:
+class CorpusRow:
     name: str
     repository: str
     """As it was typed."""
@@ -63,6 +63,12 @@ class Project:
         return self.folder / os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111
 
     @property
+    def inputs(self) -> list[Path]:
+        folders = [] if is_url(self.repository) else [self.path(self.repository)]
+        git_dirs = [folder if (folder / "HEAD").is_file() else folder / ".git" for folder in folders]
+        return [*git_dirs, *map(self.path, self.issues)]
+
+    @property
     def row(self) -> dict[str, Any]:
         """All that the row says, without credentials."""
         return {
@@ -74,7 +80,7 @@ class Project:
         }
 
 
-def read_corpus(path: Path, shared: Mapping[str, Any]) -> tuple[list[Project], list[str]]:
+def read_corpus(path: Path, shared: Mapping[str, Any]) -> tuple[list[CorpusRow], list[str]]:
     """The projects, and warnings. `shared` has tracker options, such as `jira_url`, for rows without."""
     table = read_table(path, _is_header, "a repository column")
     if not table.rows:
@@ -149,7 +155,7 @@ def _columns(headers: Sequence[str], path: Path) -> tuple[dict[str, int], list[s
     return columns, unused
 
 
-def _project(cells: Mapping[str, str], folder: Path, shared: Mapping[str, Any]) -> Project:
+def _project(cells: Mapping[str, str], folder: Path, shared: Mapping[str, Any]) -> CorpusRow:
     repository = cells["repository"]
     if not repository:
         raise InputError("There is no repository. Give its path or URL.")
@@ -157,7 +163,7 @@ def _project(cells: Mapping[str, str], folder: Path, shared: Mapping[str, Any]) 
     if "/" in name or "\\" in name:
         name = "-".join(name_parts(name))
     tracker, issues = _tracker(cells, shared)
-    return Project(
+    return CorpusRow(
         name and project_name(name), repository, folder, tracker, issues, *_releases(cells["releases"])
     )
 
@@ -215,10 +221,10 @@ def _releases(cell: str) -> tuple[list[str], dict[str, str]]:
     return names, revisions
 
 
-def _with_default_names(projects: dict[int, Project]) -> dict[int, Project]:
+def _with_default_names(projects: dict[int, CorpusRow]) -> dict[int, CorpusRow]:
     """A project is called after its repository, and after its owner too where that is ambiguous."""
 
-    def default(project: Project, parts: int) -> str:
+    def default(project: CorpusRow, parts: int) -> str:
         typed = project.repository
         source = typed if is_url(typed) else os.path.normpath(project.path(typed))
         return project_name("-".join(name_parts(source)[-parts:]))
@@ -231,7 +237,7 @@ def _with_default_names(projects: dict[int, Project]) -> dict[int, Project]:
     return named
 
 
-def _clashes(projects: dict[int, Project]) -> list[str]:
+def _clashes(projects: dict[int, CorpusRow]) -> list[str]:
     mistakes = []
     first_lines: dict[str, int] = {}
     for line, project in projects.items():

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from labelkit.corpus.file import Project
+from labelkit.corpus.file import CorpusRow
 from labelkit.corpus.orders import digest
 from labelkit.output.folders import DEFAULT_PARENT, MANIFEST, check_output_folder, write_output_folder
 from labelkit.output.replacing import WORK_FOLDER, finish_replacing
@@ -31,7 +31,7 @@ class _Stamp:
     sizes: dict[str, int]
 
 
-def default_folder(name: str, projects: Sequence[Project], settings: Mapping[str, Any]) -> Path:
+def default_folder(name: str, projects: Sequence[CorpusRow], settings: Mapping[str, Any]) -> Path:
     """The folder under `labelkit-out` that this corpus was begun in, or else a new one."""
     rows = {project.name: digest(project.row) for project in projects}
     for marker in sorted(Path(DEFAULT_PARENT).glob(f"{name}*/{_MARKER}")):
@@ -46,10 +46,16 @@ def default_folder(name: str, projects: Sequence[Project], settings: Mapping[str
 
 @contextmanager
 def open_corpus(
-    path: Path, projects: Sequence[Project], settings: Mapping[str, Any], inputs: list[Path], overwrite: bool
+    path: Path,
+    projects: Sequence[CorpusRow],
+    settings: Mapping[str, Any],
+    inputs: list[Path],
+    overwrite: bool,
 ) -> Iterator["CorpusFolder"]:
     """Hold the folder for one run. Only projects that were mined as this run would stay in sight."""
-    check_output_folder(path, overwrite=overwrite or (path / _MARKER).exists(), inputs=inputs)
+    check_output_folder(
+        path, overwrite=overwrite or (path / _MARKER).exists(), inputs=inputs, command="mine --corpus"
+    )
     if taken := [p.name for p in projects if (path / p.name).exists() and not _is_project(path / p.name)]:
         raise InputError(
             f"{path} holds {some_of(taken)}, which labelkit did not write as a project of a corpus. "
@@ -69,7 +75,7 @@ def open_corpus(
 
 class CorpusFolder:
     def __init__(
-        self, path: Path, projects: Sequence[Project], settings: Mapping[str, Any], overwrite: bool
+        self, path: Path, projects: Sequence[CorpusRow], settings: Mapping[str, Any], overwrite: bool
     ) -> None:
         self.path, self._settings, self._overwrite = path, dict(settings), overwrite
         self._rows = {project.name: digest(project.row) for project in projects}

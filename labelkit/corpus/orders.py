@@ -4,13 +4,12 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from labelkit.commands.publishing import output_files
-from labelkit.corpus.file import Project
+from labelkit.corpus.file import CorpusRow
 from labelkit.datasets.tables.text import MAX_FILE_BYTES
 from labelkit.history.clones import is_url
 from labelkit.history.location import Location, locate
@@ -18,8 +17,11 @@ from labelkit.history.objects import object_files, object_sizes, with_objects
 from labelkit.runtime.errors import InputError, without_credentials
 from labelkit.runtime.scratch import Scratch
 
+Mine = Callable[..., dict[str, bytes]]
+"""Takes the arguments of `labelkit.mine`, and gives the files of its output folder."""
+
 MAX_SENT_BYTES = 2 << 30
-_FOR_TRACKERS = ("bug_types", "fixed_resolutions", "date_format")
+FOR_ISSUES = ("bug_types", "fixed_resolutions", "date_format")
 
 
 @dataclass(frozen=True)
@@ -60,18 +62,18 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def make_order(project: Project, shared: Mapping[str, Any]) -> Order:
+def make_order(project: CorpusRow, shared: Mapping[str, Any]) -> Order:
     """`shared` has `mine`'s options for all projects. A row's own releases win over them."""
     options = {**shared, **project.tracker, "project": project.name}
     options["releases"] = project.releases or shared["releases"]
     options["release"] = {**shared["release"], **project.revisions}
     if not (project.tracker or project.issues):
-        options |= dict.fromkeys(_FOR_TRACKERS)
+        options |= dict.fromkeys(FOR_ISSUES)
     source = project.repository if is_url(project.repository) else _locate(project)
     return Order(source, [(name, _read_issues(project, name)) for name in project.issues], options)
 
 
-def _locate(project: Project) -> Location:
+def _locate(project: CorpusRow) -> Location:
     folder = project.path(project.repository)
     # git would go on to the repository around the folder, which is often the study's own.
     if folder.is_dir() and not (folder / ".git").exists() and not (folder / "HEAD").is_file():
@@ -79,7 +81,7 @@ def _locate(project: Project) -> Location:
     return locate(folder)
 
 
-def _read_issues(project: Project, name: str) -> bytes:
+def _read_issues(project: CorpusRow, name: str) -> bytes:
     path = project.path(name)
     if not path.is_file():
         raise InputError(f"There is no issues file {path}. Paths are relative to the corpus file.")
@@ -88,10 +90,8 @@ def _read_issues(project: Project, name: str) -> bytes:
     return path.read_bytes()
 
 
-def fulfil(order: Order) -> dict[str, bytes] | None:
+def fulfil(mine: Mine, order: Order) -> dict[str, bytes] | None:
     """The files of the project's folder, or None if this machine needs to be sent the objects."""
-    from labelkit.commands.mine import mine
-
     if not _has_objects(order):
         return None
     _check_token(order)
@@ -107,7 +107,7 @@ def fulfil(order: Order) -> dict[str, bytes] | None:
             copy.write_bytes(content)
             copies[str(copy)] = typed
         try:
-            return dict(output_files(mine(source, issues=list(copies), **order.options)))
+            return mine(source, issues=list(copies), **order.options)
         except InputError as error:
             # The cause must read the same wherever the work was done.
             cause = str(error)

@@ -1,24 +1,40 @@
 """One run over a corpus: find what is missing, mine it, and write each project as it finishes."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from labelkit.corpus.file import Project
-from labelkit.corpus.folder import CorpusFolder
-from labelkit.corpus.orders import Order, fulfil, make_order
-from labelkit.results.mine_corpus import COUNTS, ProjectFacts
-from labelkit.runtime.errors import InputError, without_credentials
+from labelkit.corpus.file import CorpusRow
+from labelkit.corpus.folder import ASIDE, CorpusFolder
+from labelkit.corpus.orders import Mine, Order, fulfil, make_order
+from labelkit.runtime.errors import InputError, some_of, without_credentials
 from labelkit.runtime.parallel import isolated_map, worker_count
 from labelkit.runtime.processes import Failure
 from labelkit.runtime.progress import track
 
+COUNTS = ("releases", "issues", "linked_bugs", "rows", "buggy", "inconsistent")
+_SECONDS_BETWEEN_SUMMARIES = 60
+
+
+@dataclass
+class ProjectFacts:
+    project: str
+    status: Literal["mined", "failed", "pending"]
+    cause: str | None = None
+    fixes_from: str | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
 
 class CorpusRun:
-    def __init__(self, projects: Sequence[Project], options: Mapping[str, Any], folder: CorpusFolder) -> None:
-        self._options, self._folder = options, folder
+    def __init__(
+        self, projects: Sequence[CorpusRow], options: Mapping[str, Any], folder: CorpusFolder, mine: Mine
+    ) -> None:
+        self._options, self._folder, self._mine = options, folder, mine
         self.facts = {project.name: ProjectFacts(project.name, "pending") for project in projects}
         self.kept: list[str] = []
         """The projects that an earlier run had finished."""
@@ -26,17 +42,34 @@ class CorpusRun:
         self._several_jiras = len({urlsplit(url).netloc or url for url in jiras}) > 1
         self.missing = [p for p in track(projects, "Checking projects") if self._is_missing(p)]
 
-    def mine(self, jobs: int | None, scheduler: str | None) -> Generator[None, None, None]:
+    def finish(self, jobs: int | None, scheduler: str | None, publish: Callable[[], object]) -> list[str]:
+        """Mine what is missing, and return the notes. `publish` keeps the summary current in a long run."""
+        if self.missing:
+            publish()
+        published = time.monotonic()
+        with closing(self._ends(jobs, scheduler)) as ends:
+            for _ in track(ends, "Mining projects", len(self.missing)):
+                if time.monotonic() > published + _SECONDS_BETWEEN_SUMMARIES:
+                    publish()
+                    published = time.monotonic()
+        aside = self._folder.finish()
+        note = (
+            f"The earlier results of {some_of(aside)} do not fit the corpus file and the options as they are "
+            f"now. They are left out of the data set, and lie in {ASIDE}."
+        )
+        return [note] if aside else []
+
+    def _ends(self, jobs: int | None, scheduler: str | None) -> Generator[None, None, None]:
         """Yields as each project ends."""
         # Workers that turn out not to see a repository are sent its objects in a second round.
         projects = self.missing
         for send_objects in (False, True):
-            unseen: list[Project] = []
+            unseen: list[CorpusRow] = []
             if projects:
                 yield from self._round(projects, jobs, scheduler, send_objects, unseen)
             projects = unseen
 
-    def _is_missing(self, project: Project) -> bool:
+    def _is_missing(self, project: CorpusRow) -> bool:
         try:
             inputs, failure = make_order(project, self._options).inputs, None
         except (InputError, OSError) as error:
@@ -50,14 +83,14 @@ class CorpusRun:
 
     def _round(
         self,
-        projects: Sequence[Project],
+        projects: Sequence[CorpusRow],
         jobs: int | None,
         scheduler: str | None,
         send_objects: bool,
-        unseen: list[Project],
+        unseen: list[CorpusRow],
     ) -> Iterator[None]:
         jobs_each = 1 if scheduler else max(1, worker_count(jobs) // len(projects))
-        ordered: list[tuple[Project, str]] = []
+        ordered: list[tuple[CorpusRow, str]] = []
 
         def orders() -> Iterator[Order]:
             for project in projects:
@@ -70,7 +103,9 @@ class CorpusRun:
                 ordered.append((project, order.inputs))
                 yield replace(order, several_jiras=self._several_jiras)
 
-        with closing(isolated_map(fulfil, orders(), jobs=jobs, scheduler=scheduler, fresh=True)) as outcomes:
+        with closing(
+            isolated_map(partial(fulfil, self._mine), orders(), jobs=jobs, scheduler=scheduler, fresh=True)
+        ) as outcomes:
             for index, outcome in outcomes:
                 project, inputs = ordered[index]
                 if outcome is None:
@@ -81,7 +116,7 @@ class CorpusRun:
                 self._note(project, outcome if isinstance(outcome, Failure) else None)
                 yield
 
-    def _note(self, project: Project, failure: Failure | None) -> None:
+    def _note(self, project: CorpusRow, failure: Failure | None) -> None:
         summary = self._folder.summary(project.name)
         facts = ProjectFacts(project.name, "failed" if failure else "mined")
         if failure:

@@ -3,16 +3,17 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from labelkit.fixes.fix import Fix
-from labelkit.fixes.links import IssueLinker
+from labelkit.fixes.fix import Fix, FixedFile, fixed_files
+from labelkit.fixes.links import IssueLinker, link_by_message
 from labelkit.fixes.messages import subject_of
-from labelkit.history import Commit, CommitGraph, Repository
+from labelkit.history import Commit, Repository
 from labelkit.history.aliases import Aliases
 from labelkit.history.changes import Differ, suffix_patterns
+from labelkit.history.log import History
 from labelkit.history.patches import split_patches
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.source import SOURCE_SUFFIXES
@@ -37,6 +38,9 @@ class Fixes:
     issues: Sequence[Issue] | None
     """None if the fixes come from commit messages."""
     skipped: dict[str, str] = field(default_factory=dict)
+    """The commits that are not taken as fixes, with the reason."""
+    files: list[FixedFile] = field(default_factory=list)
+    """Each source file that a fix edited or deleted, in the order of history."""
 
     @property
     def counts(self) -> dict[str, Any]:
@@ -51,27 +55,47 @@ class Fixes:
         }
 
 
-def fixes_from_issues(
-    repository: Repository, graph: CommitGraph, tracker: IssueSet, until: int | None
-) -> Fixes:
+def link_issues(history: History, tracker: IssueSet, *, may_be_early: bool = False) -> Fixes:
+    """The commits that name a fixed bug. It needs no diffs, so another project's issues are refused early."""
+    until = history.timeline.until
     issues = tracker.issues if until is None else _as_known_at(until, tracker.issues)
-    links, naming = IssueLinker(issues, tracker.github_repository).link(graph)
-    if not links:
-        raise _nothing_links(repository, issues, naming)
+    links, naming = IssueLinker(issues).link(history.graph)
+    # The right issues may have had no fix by then. Another project's have none at any time.
+    if not links and not (may_be_early and IssueLinker(tracker.issues).link(history.repository.graph())[0]):
+        raise _nothing_links(history.repository, issues, naming)
     return Fixes(links, issues)
 
 
-def fixes_from_messages(links: list[Fix], files_changed: Callable[[str], int]) -> Fixes:
+def find_fixes(history: History, linked: Fixes | None, paths: Collection[str] | None = None) -> Fixes:
+    """The `linked` fixes, or else those that messages claim, checked against their changes.
+
+    With `paths`, only for these files. No bugs are counted then, so patches are not compared.
+    """
+    graph, names = history.graph, None if paths is None else history.all_names_of(paths)
+    if linked is None:
+        touching = None if paths is None else history.files_named(paths).changes
+        among = (c for c in graph.values() if touching is None or c.id in touching or len(c.parents) > 1)
+        linked = _without_sweeps(link_by_message(graph, among), history)
+    fixes = _refined_by_patches(linked, history.repository) if paths is None else linked
+    changes = history.changes((fix.commit.id for fix in fixes.links), names)
+    links, folder = fixes.links, history.repository.location.folder
+    if folder:
+        links = [fix for fix in links if any(c.path.startswith(folder) for c in changes[fix.commit.id])]
+    files = [file for fix in fixes.links for file in fixed_files(fix, changes[fix.commit.id])]
+    return replace(fixes, links=links, files=files)
+
+
+def _without_sweeps(links: list[Fix], history: History) -> Fixes:
     # The largest commits are sweeps of style or names, and a few would outweigh all the real fixes.
     sweeps = {
-        link.commit.id: f"it changes {files} source files, too many to take for a fix on its message alone"
-        for link in links
-        if (files := files_changed(link.commit.id)) > _MOST_FILES_BY_MESSAGE
+        commit: f"it changes {len(changes)} source files, too many to take for a fix on its message alone"
+        for commit, changes in history.changes(link.commit.id for link in links).items()
+        if len(changes) > _MOST_FILES_BY_MESSAGE
     }
     return Fixes([link for link in links if link.commit.id not in sweeps], None, sweeps)
 
 
-def refined_by_patches(fixes: Fixes, repository: Repository) -> Fixes:
+def _refined_by_patches(fixes: Fixes, repository: Repository) -> Fixes:
     """Drop the reverts that only their changes show, and join the copies of a fix that has no issue."""
     links, has_issues = fixes.links, fixes.issues is not None
     commits_of_bug = Counter(link.bug for link in links)

@@ -1,37 +1,22 @@
 """Link commits to the bugs that they fix."""
 
 import re
-from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from labelkit.fixes.fix import Fix
 from labelkit.fixes.messages import fix_evidence, reverted_commits, reverted_text, subject_of
 from labelkit.history import Commit, CommitGraph
-from labelkit.trackers import Issue, closed_issue_numbers
+from labelkit.trackers import Issue, mention_finder
 
-_BUGZILLA = re.compile(r"(?:\b(?:bug(?:zilla)?|bz)[\s#:-]*|show_bug\.cgi\?id=)(\d+)\b(?!\.\d)", re.I)
-_PULL_REQUEST = re.compile(r"\(#(\d+)\)|^Merge pull request #(\d+)")
 _MERGE_TARGET = re.compile(r"\A(Merge .*) into \S+")
 _MAIN_LINE = r"(?:main|master|trunk|develop)"
 _CATCHING_UP = re.compile(rf"Merge (?:remote[- ]\w* ?)?(?:branch )?'?(?:\S+/)?{_MAIN_LINE}'?(?:\s|$)", re.I)
 
 
 class IssueLinker:
-    def __init__(self, issues: Sequence[Issue], github_repository: str | None) -> None:
+    def __init__(self, issues: Sequence[Issue]) -> None:
         self._issues = {issue.key: issue for issue in issues}
-        self._github_repository = github_repository
-        self._trackers = {issue.tracker for issue in issues}
-        projects = sorted({issue.key.rpartition("-")[0] for issue in issues if issue.tracker == "jira"})
-        names = "|".join(map(re.escape, projects)) or "(?!)"
-        # `shiro-1.2` and `Shiro 2` are versions, so a blank needs capitals, a bracket or the first place.
-        self._key = re.compile(
-            rf"(?:(?<![A-Za-z\d])(?i:({names}))(?:[-_\u2010-\u2013]|- | - )"
-            rf"|(?<![\w-])({names}) |(?:\A|\[)(?i:({names})) ?)(\d+)(?!\d|\.\d|\.?x\b)"
-        )
-        self._closed_by_pull_request = defaultdict(list)
-        for issue in issues:
-            for number in issue.pull_requests:
-                self._closed_by_pull_request[number].append(issue.key)
+        self._mentions = mention_finder(issues)
 
     def link(self, graph: CommitGraph) -> tuple[list[Fix], int]:
         """The links to fixed bugs, and the number of commits that name any of the issues."""
@@ -60,24 +45,10 @@ class IssueLinker:
 
     def _named(self, text: str) -> dict[str, str]:
         named: dict[str, str] = {}
-        for key, how in self._mentions(text):
+        for key, how in self._mentions(text, subject_of(text)):
             if key in self._issues:
                 named.setdefault(key, how)
         return named
-
-    def _mentions(self, text: str) -> Iterator[tuple[str, str]]:
-        if "jira" in self._trackers:
-            for *project, number in self._key.findall(text):
-                yield f"{''.join(project).upper()}-{number.lstrip('0')}", "key"
-        if "bugzilla" in self._trackers:
-            for number in _BUGZILLA.findall(text):
-                yield f"bug-{number}", "key"
-        if "github" in self._trackers:
-            for closed in closed_issue_numbers(text, self._github_repository):
-                yield f"#{closed}", "closing-word"
-            for numbers in _PULL_REQUEST.findall(subject_of(text)):
-                for key in self._closed_by_pull_request.get(int("".join(numbers)), ()):
-                    yield key, "pull-request"
 
     def _undone_by(
         self, commit: Commit, claims: dict[str, dict[str, str]], undone: dict[str, set[str]]
@@ -95,10 +66,10 @@ class IssueLinker:
         return Fix(commit, key, issue.bug, how, reported, resolved, issue.affected)
 
 
-def link_by_message(graph: CommitGraph, among: Container[str] | None = None) -> list[Fix]:
+def link_by_message(graph: CommitGraph, among: Iterable[Commit]) -> list[Fix]:
     """With no tracker, each commit that says it is a fix is one bug."""
     links = []
-    for commit in (commit for commit in graph.values() if among is None or commit.id in among):
+    for commit in among:
         message = commit.message
         if len(commit.parents) > 1:
             message = _merge_description(commit, graph)

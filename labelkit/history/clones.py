@@ -19,6 +19,7 @@ from urllib.parse import unquote
 from labelkit.runtime.cache import cache_folder
 from labelkit.runtime.errors import InputError, login_in, without_credentials
 from labelkit.runtime.progress import Advance, task
+from labelkit.runtime.scratch import locked
 
 Done = subprocess.CompletedProcess[str]
 
@@ -109,12 +110,11 @@ def _variables(settings: Mapping[str, str]) -> dict[str, str]:
 
 def cached_clone(url: str) -> Path:
     """The clone, brought up to date. The URL's credentials never reach the disk."""
-    from filelock import FileLock
-
     remote = _Remote(url)
     digest = hashlib.sha256(os.fsencode(remote.url)).hexdigest()[:16]
     clone = cache_folder("clones") / f"{project_name(remote.url)[:100]}-{digest}.git"
-    with task(f"Fetching {remote.url}") as remote.advance, FileLock(clone.with_suffix(".lock")):
+    (lock := clone.with_suffix(".lock")).touch()
+    with task(f"Fetching {remote.url}") as remote.advance, locked(lock):
         partial = clone.with_suffix(".partial")
         shutil.rmtree(partial, ignore_errors=True)
         if not (_is_sealed(clone) and _update(clone, remote)):

@@ -4,12 +4,26 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from labelkit.history.clones import ask_git, cached_clone, is_url, project_name
 from labelkit.runtime.errors import InputError, without_credentials
 
 # The folders before and after these two facts may hold line breaks.
 _BETWEEN_FACTS = re.compile(r"\n(sha\d+)\n(true|false)\n")
+
+
+@runtime_checkable
+class GitPythonRepo(Protocol):
+    working_dir: Any
+
+
+@runtime_checkable
+class PyDrillerGit(Protocol):
+    path: Any
+
+
+RepositorySource = str | os.PathLike[str] | GitPythonRepo | PyDrillerGit
 
 
 @dataclass(frozen=True)
@@ -34,7 +48,14 @@ class Location:
         return str(self.git_dir)
 
 
-def locate(source: str | os.PathLike[str]) -> Location:
+def path_or_url(source: RepositorySource) -> str | os.PathLike[str]:
+    if isinstance(source, str | os.PathLike):
+        return source
+    return source.working_dir if isinstance(source, GitPythonRepo) else source.path
+
+
+def locate(given: RepositorySource) -> Location:
+    source = path_or_url(given)
     if isinstance(source, Location):
         return source
     folder = cached_clone(os.fspath(source)) if is_url(source) else Path(source).expanduser()

@@ -1,10 +1,10 @@
 """A repository's history as it was known at some time: its commits, and what each did to each file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from typing import NamedTuple, Self, TypeVar
 
@@ -38,6 +38,8 @@ class Timeline:
     others: Sequence[Release] = ()
     """They get no rows, but may be the previous or the next release of one that does."""
     until: int | None = None
+    skipped_tags: Mapping[str, str] = field(default_factory=dict)
+    """The tags that are no releases, with the reason."""
 
     @cached_property
     def all_releases(self) -> list[Release]:
@@ -146,6 +148,7 @@ class History:
         self.repository, self.timeline = repository, timeline
         self._suffixes, self._count_lines = tuple(suffixes), count_lines
         self._bits = {release: 1 << index for index, release in enumerate(timeline.all_releases)}
+        self._parts: dict[frozenset[str], FileHistory] = {}
         self._merge_listings: dict[str, str] = {}
         # git does the work, so threads are enough. The caller's own core joins in when it has to wait.
         self._threads = ThreadPoolExecutor(worker_count(jobs) - 1) if worker_count(jobs) > 1 else None
@@ -185,7 +188,10 @@ class History:
 
     def files_named(self, paths: Iterable[str]) -> FileHistory:
         """The part of `files` that these files, under all their names, are in. It is far quicker to get."""
-        return FileHistory(self.graph, self.changes(self._listings, self.all_names_of(paths)))
+        names = frozenset(self.all_names_of(paths))
+        if names not in self._parts:
+            self._parts[names] = FileHistory(self.graph, self.changes(self._listings, names))
+        return self._parts[names]
 
     def all_names_of(self, paths: Iterable[str]) -> set[str]:
         """These files' names without folders, and all that files so called were renamed from or to."""
@@ -195,7 +201,9 @@ class History:
         wanted = set(map(aliases.of, file_names))
         return file_names | {name for pair in renamings for name in pair if aliases.of(name) in wanted}
 
-    def changes(self, commits: Iterable[str], names: set[str] | None = None) -> dict[str, list[FileChange]]:
+    def changes(
+        self, commits: Iterable[str], names: Container[str] | None = None
+    ) -> dict[str, list[FileChange]]:
         """What each commit changed against its first parent; with `names`, only in files so called."""
         commits = list(commits)
         plain, merges = self._listings, self._merge_listings

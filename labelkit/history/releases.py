@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from datetime import date
 from fnmatch import fnmatchcase
 from functools import cached_property
+from typing import NamedTuple
 
 from labelkit.history.commits import Commit, read_commits
 from labelkit.history.main_line import MainLine
@@ -20,8 +20,9 @@ ModuleCount = Callable[[str, Mapping[str, str]], int]
 """How many of a release's modules these files hold."""
 
 
-@dataclass(frozen=True)
-class Release:
+class Release(NamedTuple):
+    """A release, as the commit that it was made from."""
+
     name: str
     revision: str
     """The tag, or what `--release` gave."""
@@ -178,7 +179,7 @@ class ReleaseFinder:
         if key in self._given:
             return self._release(name, self._given[key][1])
         if key in self._candidates:
-            return replace(self._candidates[key], name=name)
+            return self._candidates[key]._replace(name=name)
         if tags := self._tags.fitting(name):
             return self._release(name, self._choose(name, tags, count_modules))
         with suppress(ValueError):

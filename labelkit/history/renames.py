@@ -32,7 +32,7 @@ NewFile = tuple[FileAt, str]
 
 
 def with_rewritten_moves(changes: list[FileChange], blobs: Blobs) -> list[FileChange]:
-    """Add the moves that git misses for a large edit: a deleted and an added file of one name and like code."""
+    """Add the moves that git misses for a large edit: a deleted and an added file, alike in name and code."""
     if len(changes) < 2:
         return changes
     deleted: dict[str, list[FileChange]] = defaultdict(list)

@@ -1,6 +1,5 @@
 """A git repository, read and never written."""
 
-import os
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -8,7 +7,7 @@ from functools import cached_property
 from labelkit.history.blobs import Blobs
 from labelkit.history.commits import CommitGraph, read_commits
 from labelkit.history.git import Git, decode
-from labelkit.history.location import locate, project_name
+from labelkit.history.location import RepositorySource, locate, project_name
 from labelkit.runtime.cache import Cache
 from labelkit.runtime.errors import InputError
 
@@ -16,7 +15,7 @@ from labelkit.runtime.errors import InputError
 class Repository:
     """A work tree, a bare repository or a git URL."""
 
-    def __init__(self, source: str | os.PathLike[str] = ".", name: str | None = None) -> None:
+    def __init__(self, source: RepositorySource = ".", name: str | None = None) -> None:
         self.location = locate(source)
         self.name = project_name(name) if name else self.location.name
         self.git = Git(self.location)

@@ -1,55 +1,56 @@
-"""Which commits wrote the code that a study's fixes changed."""
+"""Which commits wrote the code that fixes changed. All of it comes from the one SZZ engine."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from labelkit.fixes import Fix, FixedFile
-from labelkit.mining.edits import Edit
-from labelkit.mining.study import Study
+from labelkit.history.log import History
+from labelkit.szz.engine import IGNORE_REVS, Szz
+
+_Request = tuple[str, str, tuple[int, ...]]
 
 
-def statement_origins(study: Study, edits: Mapping[FixedFile, Edit]) -> dict[FixedFile, dict[int, list[str]]]:
-    """For each statement that an edit blames, by its position, the commits that first wrote its lines."""
+class Origins:
+    def __init__(self, history: History, jobs: int | None) -> None:
+        self._history, self._jobs = history, jobs
+        self.untraced: dict[FixedFile, str] = {}
+        """The files whose lines could not all be traced, with the reason."""
 
-    def request(fixed: FixedFile) -> tuple[str, str, tuple[int, ...]]:
-        lines = {line for lines in edits[fixed].suspect_lines.values() for line in lines}
-        return fixed.fix.commit.parents[0], fixed.path, tuple(sorted(lines))
+    @cached_property
+    def _szz(self) -> Szz:
+        history = self._history
+        return Szz(history.repository, history.graph, ignore_revs_at=history.tip, jobs=self._jobs)
 
-    def trace(todo: list[tuple[str, str, tuple[int, ...]]]) -> list[tuple[tuple, dict[int, str | None]]]:
-        traced = study.szz.trace_lines(todo)
-        return [
-            (asked, {line: origins[line].commit if line in origins else None for line in asked[2]})
-            for asked, origins in zip(todo, traced, strict=True)
-        ]
+    def of_lines(self, lines: Mapping[FixedFile, Sequence[int]]) -> dict[FixedFile, dict[int, str | None]]:
+        """The commit that first wrote each of these lines of a file before its fix, if it can be told."""
 
-    requests = {fixed: request(fixed) for fixed in edits}
-    kind = f"origins {study.ignore_revs_blob}"
-    found = dict(study.cache.fill(kind, requests.values(), trace, keep=lambda lines: all(lines.values())))
-    origins = {}
-    for fixed, edit in edits.items():
-        commit_of = found[requests[fixed]]
-        if not all(commit_of.values()):
-            study.untraced[fixed.fix.commit.id] = f"an earlier version of {fixed.path} cannot be read"
-        origins[fixed] = {
-            position: sorted({commit for line in lines if (commit := commit_of[line])})
-            for position, lines in edit.suspect_lines.items()
-        }
-    return origins
+        def trace(todo: list[_Request]) -> list[tuple[_Request, dict[int, str | None]]]:
+            return [
+                (asked, {line: origins[line].commit if line in origins else None for line in asked[2]})
+                for asked, origins in zip(todo, self._szz.trace_lines(todo), strict=True)
+            ]
 
+        if not lines:
+            return {}
+        repository = self._history.repository
+        requests = {file: (file.before.commit, file.path, tuple(sorted(own))) for file, own in lines.items()}
+        kind = f"origins {repository.blobs_at([(self._history.tip, IGNORE_REVS)])[0]}"
+        found = dict(repository.cache.fill(kind, requests.values(), trace, lambda own: all(own.values())))
+        for file, request in requests.items():
+            if not all(found[request].values()):
+                unreadable = f"an earlier version of {file.path} cannot be read"
+                self.untraced[file] = self._szz.failed_traces.get(request[:2], unreadable)
+        return {file: found[request] for file, request in requests.items()}
 
-def introducers(
-    study: Study, fixed_files: Sequence[FixedFile], variant: str
-) -> dict[FixedFile, tuple[str, ...]]:
-    """What an SZZ variant names for each of these files of a fix."""
-    if not fixed_files:
-        return {}
-    files: dict[Fix, list[FixedFile]] = {}
-    for fixed in fixed_files:
-        files.setdefault(fixed.fix, []).append(fixed)
-    found = dict(zip(files, study.szz.find_introducers(list(files), variant, files), strict=True))
-    named = {}
-    for fixed in fixed_files:
-        commit, result = fixed.fix.commit.id, found[fixed.fix]
-        if reason := result.skipped.get(fixed.path) or result.error:
-            study.untraced[commit] = reason
-        named[fixed] = tuple(sorted(result.by_file.get(fixed.path, ())))
-    return named
+    def introducers(self, files: Sequence[FixedFile], variant: str) -> dict[FixedFile, tuple[str, ...]]:
+        """What an SZZ variant names for each of these files of a fix."""
+        if not files:
+            return {}
+        by_fix: dict[Fix, list[FixedFile]] = {}
+        for file in dict.fromkeys(files):
+            by_fix.setdefault(file.fix, []).append(file)
+        found = dict(zip(by_fix, self._szz.find_introducers(list(by_fix), variant, by_fix), strict=True))
+        for file in files:
+            if reason := found[file.fix].skipped.get(file.path) or found[file.fix].error:
+                self.untraced[file] = reason
+        return {file: tuple(sorted(found[file.fix].by_file.get(file.path, ()))) for file in files}

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
@@ -18,8 +19,8 @@ MANIFEST = ".labelkit-files"
 """Lists the files that labelkit wrote in a folder, which are the only ones that it ever replaces."""
 
 
-def check_output_folder(folder: Path, *, overwrite: bool, inputs: Iterable[Path]) -> None:
-    """Refuse a folder that is in use or lies in an input, before any work is done."""
+def check_output_folder(folder: Path, *, overwrite: bool, inputs: Iterable[Path], command: str = "") -> None:
+    """Refuse a folder that is in use, lies in an input or is another command's, before any work is done."""
     target = folder.resolve()
     for source in inputs:
         resolved = source.resolve()
@@ -33,6 +34,11 @@ def check_output_folder(folder: Path, *, overwrite: bool, inputs: Iterable[Path]
                 f"Writing to {folder} would change the input {source}. Give another folder with -o."
             )
     _check_free(folder, overwrite)
+    if command and (earlier := _command_that_wrote(folder)) not in (None, command):
+        raise InputError(
+            f"{folder} holds the output of `labelkit {earlier}`, and --overwrite replaces only that of the "
+            f"same command, `{command}`. Give another folder with -o, or delete this one."
+        )
 
 
 def write_output_folder(
@@ -56,6 +62,15 @@ def write_output_folder(
             "Put that right, or give another folder with -o."
         ) from error
     return folder
+
+
+def _command_that_wrote(folder: Path) -> str | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if "summary.json" in _written_before(folder):
+            summary = json.loads((folder / "summary.json").read_bytes())
+            is_corpus = summary["command"] == "mine" and "projects" in summary
+            return "mine --corpus" if is_corpus else summary["command"]
+    return None
 
 
 def _would_change(source: Path, folder: Path) -> bool:

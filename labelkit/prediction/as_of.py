@@ -2,18 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 
-from labelkit.commands.describing import day
-from labelkit.commands.labelling import Scope, choose_releases
-from labelkit.fixes.finding import Fixes, fixes_from_issues
 from labelkit.history import Commit, CommitGraph, Repository
 from labelkit.history.log import Timeline
 from labelkit.history.releases import Release, previous_release
-from labelkit.mining.study import Study
+from labelkit.mining.options import Scope
 from labelkit.runtime.errors import InputError
-from labelkit.trackers import IssueSet
+from labelkit.runtime.lengths import day
 
 
 class Moment:
@@ -22,8 +18,9 @@ class Moment:
     def __init__(self, repository: Repository, rev: str | None, scope: Scope) -> None:
         self.repository = repository
         start = _resolve(repository, rev)
-        chosen, others, self.skipped_tags = _releases(repository, scope)
-        known = [*chosen, *others]
+        tagged = _releases(repository, scope)
+        chosen, others, known = tagged.releases, tagged.others, tagged.all_releases
+        self.skipped_tags = tagged.skipped_tags
         graph = repository.graph({start, *(release.commit for release in known)})
         commit = graph[start] if rev or scope.end is None else _last_commit_by(scope.end, graph, start)
         if scope.end is not None and scope.end < commit.committed:
@@ -44,8 +41,22 @@ class Moment:
         same = next((release for release in known if release.commit == commit.id), None)
         self.previous = previous_release(same, earlier) if same else _nearest(commit.id, earlier, graph)
 
+    def timeline(self, *, with_releases: bool) -> Timeline:
+        """Its last release is the revision to rank."""
+        mined = self.releases if with_releases else []
+        others = [*self.releases[len(mined) :], *self.other_releases]
+        return _AsOf([*mined, self.revision], others, self.until, self.skipped_tags, self.previous)
 
+
+@dataclass(frozen=True)
 class _AsOf(Timeline):
+    before_revision: Release | None = None
+
+    def previous(self, release: Release) -> Release | None:
+        revision = self.releases[-1]
+        earlier = (other for other in self.all_releases if other is not revision)
+        return self.before_revision if release == revision else previous_release(release, earlier)
+
     def known(self, whole: CommitGraph) -> CommitGraph:
         graph, revision = super().known(whole), self.releases[-1]
         if self.until != revision.date:
@@ -53,45 +64,6 @@ class _AsOf(Timeline):
         # A rebase gives a whole series one date, so dates alone would let later commits in.
         later = graph.descendants(revision.commit)
         return CommitGraph(commit for id, commit in graph.items() if id not in later)
-
-
-class RevisionStudy(Study):
-    """A study whose last release is the revision to rank."""
-
-    def __init__(
-        self, moment: Moment, issues: IssueSet | None, *, with_releases: bool, jobs: int | None
-    ) -> None:
-        self._moment, self._tracker = moment, issues
-        self._earlier = [*moment.releases, *moment.other_releases]
-        mined = moment.releases if with_releases else []
-        super().__init__(
-            moment.repository,
-            [*mined, moment.revision],
-            issues,
-            other_releases=self._earlier[len(mined) :],
-            until=moment.until,
-            count_lines=True,
-            jobs=jobs,
-        )
-
-    def previous(self, release: Release) -> Release | None:
-        if release == self._moment.revision:
-            return self._moment.previous
-        return previous_release(release, self._earlier)
-
-    def _timeline(self) -> Timeline:
-        return _AsOf(**vars(super()._timeline()))
-
-    @cached_property
-    def fixes(self) -> Fixes:
-        try:
-            return super().fixes
-        except InputError:
-            if self.until is None or not self._tracker:
-                raise
-            # The right issues may have had no fix yet. Another project's are refused here too.
-            fixes_from_issues(self.repository, self.repository.graph(), self._tracker, None)
-            return Fixes([], ())
 
 
 def _resolve(repository: Repository, rev: str | None) -> str:
@@ -102,13 +74,13 @@ def _resolve(repository: Repository, rev: str | None) -> str:
     raise InputError(f"{repository.name} has no tag, branch or commit `{rev}`. Give --rev one that it has.")
 
 
-def _releases(repository: Repository, scope: Scope) -> tuple[list[Release], list[Release], dict[str, str]]:
+def _releases(repository: Repository, scope: Scope) -> Timeline:
     try:
-        return choose_releases(repository, replace(scope, until=None))
+        return replace(scope, until=None).timeline(repository)
     except InputError:
         if scope.names or scope.release or scope.tags is not None or scope.every:
             raise
-        return [], [], dict.fromkeys(sorted(repository.tags), "it names no release")
+        return Timeline([], skipped_tags=dict.fromkeys(sorted(repository.tags), "it names no release"))
 
 
 def _last_commit_by(time: int, graph: CommitGraph, tip: str) -> Commit:

@@ -1,7 +1,7 @@
 """From a model to the order of review, with each file's reasons."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -9,12 +9,27 @@ from scipy.stats import rankdata
 
 import cpdp
 from cpdp.transforms import percentiles
+from labelkit.prediction.reasons import Reason
 from labelkit.prediction.training import Target, Training
-from labelkit.results.predict import RankedFile, Reason
 
 UNSUPERVISED_FEATURES = ("loc", "commits", "lines_added_since_previous", "earlier_fixes")
 _UNSUPERVISED_WEIGHT = 5.0
 _MOST_REASONS = 3
+
+
+class RankedFile(NamedTuple):
+    module: str
+    probability: float | None
+    """None in an unsupervised ranking."""
+    loc: int
+    cumulative_effort: float
+    """The share of all effort (a file's lines of code, plus one) spent once this file is read."""
+    within_budget: bool
+    reasons: list[Reason]
+
+    @property
+    def why(self) -> str:
+        return "; ".join(reason.words for reason in self.reasons) or "nothing stands out"
 
 
 class _Unsupervised(cpdp.Triage):

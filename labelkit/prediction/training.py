@@ -8,10 +8,12 @@ import numpy as np
 import cpdp
 from labelkit.datasets import Dataset, ReleaseTable
 from labelkit.mining.features import FEATURES, release_features
-from labelkit.mining.labellers import Rules, label
-from labelkit.mining.maturity import days_to_fix, is_young
-from labelkit.mining.modules import Modules
-from labelkit.prediction.as_of import Moment, RevisionStudy
+from labelkit.mining.labellers.content import content
+from labelkit.mining.labels import Labels, is_young, run_labeller
+from labelkit.mining.options import Rules
+from labelkit.mining.project import Project, read_project
+from labelkit.mining.units import Unit
+from labelkit.prediction.as_of import Moment
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.source.selection import FileFilter
 from labelkit.trackers import IssueSet
@@ -55,12 +57,12 @@ class Training:
     unused_columns: dict[str, str] = field(default_factory=dict)
     obstacle: str | None = None
     """Why no model can be trained, as a sentence."""
+    undecided: dict[Unit, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Material:
-    study: RevisionStudy
-    modules: Modules
+    project: Project
     target: Target
     training: Training
 
@@ -69,54 +71,59 @@ def gather(
     moment: Moment, issues: IssueSet | None, dataset: Dataset | None, *, files: FileFilter, jobs: int | None
 ) -> Material:
     """Read the history once, for the files to rank and, unless there is a data set, for what to train on."""
-    study = RevisionStudy(moment, issues, with_releases=dataset is None, jobs=jobs)
-    # Another project's issues are refused before any source is read.
-    _ = study.fixes
-    modules = Modules(study, files, measure=True)
-    earlier, target = _measure(study, modules)
-    training = _from_dataset(dataset, target) if dataset else _from_history(moment, study, modules, earlier)
-    return Material(study, modules, target, training)
+    timeline = moment.timeline(with_releases=dataset is None)
+    project = read_project(
+        moment.repository, timeline, issues, files, Rules(), features=True, jobs=jobs, may_be_early=True
+    )
+    earlier, target = _measure(project)
+    training = _from_dataset(dataset, target) if dataset else _from_history(moment, project, earlier)
+    return Material(project, target, training)
 
 
-def _measure(study: RevisionStudy, modules: Modules) -> tuple[list[np.ndarray], Target]:
+def _measure(project: Project) -> tuple[list[np.ndarray], Target]:
     """The features of each earlier release, and the files to rank."""
+    modules = project.modules
     if not modules.rows[-1]:
         raise InputError(
-            f"{study.repository.name} holds no product code in a supported language at "
-            f"{study.releases[-1].name}. Give another --rev or --include, or add --include-tests."
+            f"{project.history.repository.name} holds no product code in a supported language at "
+            f"{project.releases[-1].name}. Give another --rev or --include, or add --include-tests."
         )
     *earlier, own = (
-        np.array(rows, dtype=float).reshape(-1, len(FEATURES)) for rows in release_features(study, modules)
+        np.array(list(rows.values()), dtype=float).reshape(-1, len(FEATURES))
+        for rows in release_features(project)
     )
-    follows_a_release = study.previous(study.releases[-1]) is not None
+    follows_a_release = project.history.timeline.previous(project.releases[-1]) is not None
     return earlier, Target(list(modules.rows[-1]), cpdp.Modules(own, _loc(own)), follows_a_release)
 
 
-def _from_history(
-    moment: Moment, study: RevisionStudy, modules: Modules, features: Sequence[np.ndarray]
-) -> Training:
+def _from_history(moment: Moment, project: Project, features: Sequence[np.ndarray]) -> Training:
     left_out = {release.name: "it is not earlier than the revision" for release in moment.later_releases}
-    labels = label("content", study, modules, Rules()) if moment.releases else {}
-    wait = days_to_fix(study, labels)
+    labels = run_labeller(content, project) if moment.releases else Labels({}, {})
+    modules, wait = project.modules, labels.days_to_fix()
     releases = []
     for index, release in enumerate(moment.releases):
-        if is_young(release, study, wait):
+        if is_young(release, project, wait):
             left_out[release.name] = f"it is too young: the median bug takes {wait} days to be fixed"
         elif not modules.rows[index]:
             left_out[release.name] = "it holds no product code"
         else:
-            buggy = np.array([(index, path) in labels for path in modules.rows[index]])
-            own = features[index]
-            releases.append(cpdp.Release(own, _loc(own), buggy, study.repository.name, release.name))
+            units = [Unit(release, path) for path in modules.rows[index]]
+            decided = np.array([unit not in labels.undecided for unit in units])
+            buggy, own = np.array([unit in labels.buggy for unit in units])[decided], features[index][decided]
+            releases.append(
+                cpdp.Release(own, _loc(own), buggy, project.history.repository.name, release.name)
+            )
     if not moment.releases:
         obstacle: str | None = "No earlier release is tagged."
-    elif not study.fixes.links:
+    elif not project.fixes.links:
         obstacle = "No bug fix is known."
     elif not releases:
         obstacle = "No earlier release with code is old enough to have revealed its bugs."
     else:
         obstacle = _too_few(releases)
-    return Training(releases, {name: name for name in FEATURES}, left_out, obstacle=obstacle)
+    return Training(
+        releases, {name: name for name in FEATURES}, left_out, obstacle=obstacle, undecided=labels.undecided
+    )
 
 
 def shared_columns(dataset: Dataset, wanted: Sequence[str] = FEATURES) -> dict[str, str]:

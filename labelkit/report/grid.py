@@ -9,8 +9,8 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from labelkit.audit.explanation import code_letter
-from labelkit.charts import FONT_SIZE, FONTS, INK, MUTED, printable, shortened, text_width
-from labelkit.results.findings import Background, Findings, cause_names
+from labelkit.audit.findings import Background, Findings, cause_names
+from labelkit.results.charts import FONT_SIZE, FONTS, INK, MUTED, printable, shortened, text_width
 
 _BUGGY = "#b84a00"
 _SAME_CODE, _INCONSISTENT = "#dfe4e8", "#ffd966"

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from labelkit.audit.findings import Background, CauseFacts, Findings, RowFacts
 from labelkit.datasets.tables import Table
 from labelkit.report.grid import LabelledRow, grid, timelines
 from labelkit.report.rendering import (
@@ -16,9 +17,8 @@ from labelkit.report.rendering import (
     cut_short,
     figures_of,
 )
-from labelkit.results.findings import Background, CauseFacts, Findings, RowFacts
 from labelkit.results.mine import MineResult
-from labelkit.results.scan import ComparisonResult, ScanResult
+from labelkit.results.scan import AuditedResult, ComparisonResult
 
 _CAUSES = {
     "rollback": "The module was changed and changed back, or deleted and restored.",
@@ -32,7 +32,7 @@ _CAUSES = {
 }
 
 
-def scan_page(result: ScanResult) -> Page:
+def scan_page(result: AuditedResult) -> Page:
     findings, counts = result.findings, result.findings.counts
     rows = (
         (release.name, *row)

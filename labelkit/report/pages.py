@@ -3,11 +3,11 @@
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from labelkit.charts import percent
 from labelkit.datasets.tables import Table
 from labelkit.report.labels import comparison_page, scan_page
 from labelkit.report.rendering import MOST_ENTRIES, Page, Section, cut_short, figures_of
-from labelkit.results import ComparisonResult, ScanResult
+from labelkit.results.charts import percent
+from labelkit.results.scan import AuditedResult, ComparisonResult
 
 if TYPE_CHECKING:
     from labelkit.results import BenchmarkResult, EvaluateResult, NoiseResult, PredictResult
@@ -32,7 +32,7 @@ _REGIMES = (
 
 def page_for(result: Any) -> Page:
     """A result without a page of its own gets its charts and its overview."""
-    if isinstance(result, ScanResult):
+    if isinstance(result, AuditedResult):
         return scan_page(result)
     if isinstance(result, ComparisonResult):
         return comparison_page(result)
@@ -105,13 +105,13 @@ def _statistics(result: "BenchmarkResult | EvaluateResult") -> list[Section]:
 
 
 def _predict(result: "PredictResult") -> Page:
-    counts, model = result.details["counts"], result.details["model"]
-    introduction = model["probability"] * result.supervised + cut_short(len(result.ranked), "ranking.csv")
+    counts, model = result.counts, result.model
+    introduction = model.probability * result.supervised + cut_short(len(result.ranked), "ranking.csv")
     sections = [
         Section("Files in the order of review", introduction, listing=_ranking(result)),
         Section("What the budget buys", figures=figures_of(result)),
     ]
-    if releases := model["releases"]:
+    if releases := model.releases:
         table = Table(list(releases[0]), [list(release.values()) for release in releases])
         sections.append(Section("Training releases", tables=[table]))
     key_figures = {

@@ -12,10 +12,10 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from labelkit.charts import svg
+from labelkit.audit.findings import Background, CauseFacts, RowFacts
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
-from labelkit.results.findings import Background, CauseFacts, RowFacts
+from labelkit.results.charts import svg
 from labelkit.runtime.about import VERSION
 
 _TEMPLATES = Path(__file__).with_name("templates")

@@ -8,8 +8,8 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from labelkit.charts import Chart
 from labelkit.datasets.tables import Table
+from labelkit.results.charts import Chart
 from labelkit.runtime.about import OUTPUT_FORMAT, VERSION
 
 if TYPE_CHECKING:
@@ -80,13 +80,3 @@ class Result(ABC):
         for table in self.overview():
             parts += [f"<p>{escape(table.title)}</p>", table.frame().to_html(index=False, na_rep="")]
         return "".join(parts + [f"<p><em>{escape(warning)}</em></p>" for warning in self.warnings])
-
-
-@dataclass(kw_only=True, repr=False)
-class UntypedResult(Result):
-    """A result that is handed its part of the summary ready-made."""
-
-    details: dict[str, Any]
-
-    def own_summary(self) -> dict[str, Any]:
-        return self.details

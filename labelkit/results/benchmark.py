@@ -11,10 +11,10 @@ from cpdp import LEARNERS, MEASURES, METHODS
 from cpdp.latex import latex_table
 from cpdp.measures import LOWER_IS_BETTER
 from cpdp.statistics import FEWEST_PAIRS, NO_DIFFERENCE
-from labelkit.charts import Chart, box_plots, effort_curves
 from labelkit.datasets.features import Features
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
+from labelkit.results.charts import Chart, box_plots, effort_curves
 from labelkit.results.statistics import csv_of, in_words, p_text, plain, record, statistics_latex, tests_table
 
 _SHOWN = ["F1", "AUC", "MCC", "IFA", "PII@20%", "CostEffort@20%", "Popt"]

@@ -10,10 +10,10 @@ from typing import Any
 import pandas as pd
 
 from cpdp.statistics import FEWEST_PAIRS
-from labelkit.charts import Chart, box_plots, paired_plots
 from labelkit.datasets.features import Features
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
+from labelkit.results.charts import Chart, box_plots, paired_plots
 from labelkit.results.statistics import csv_of, in_words, p_text, record, statistics_latex, tests_table
 
 KEY_MEASURE = "F1"

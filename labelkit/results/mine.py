@@ -3,24 +3,55 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from labelkit.charts import Chart
+from labelkit.audit.labelling import Labelling
 from labelkit.datasets.layout import ISSUES_FILE
 from labelkit.datasets.tables import Table
-from labelkit.results.scan import ScanResult, buggy_by_release
+from labelkit.mining.coverage import Coverage
+from labelkit.mining.features import FEATURES, files_with_parse_errors
+from labelkit.results.charts import Chart
+from labelkit.results.scan import AuditedResult, buggy_by_release, labelling_summary
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(kw_only=True, repr=False)
-class MineResult(ScanResult):
+class MineResult(AuditedResult):
     command = "mine"
 
     fix_table: Table
     bug_table: Table
     saved_issues: bytes | None
+    coverage: Coverage
+    days_to_fix: int | None
+    parse_errors: list[str]
+
+    @classmethod
+    def of(cls, labelling: Labelling) -> "MineResult":
+        run, chosen, dataset = labelling.first, labelling.options, labelling.dataset()
+        coverage = labelling.coverage()
+        return cls(
+            project=dataset.name,
+            options={"labeller": run.findings.labeller, **chosen.scope.options, **chosen.rules.options},
+            dataset=dataset,
+            findings=run.findings,
+            background=labelling.background(),
+            fix_table=labelling.fix_table(),
+            bug_table=labelling.bug_table(),
+            saved_issues=labelling.issues.dump() if labelling.issues else None,
+            coverage=coverage,
+            days_to_fix=run.days_to_fix,
+            parse_errors=files_with_parse_errors(labelling.project.modules),
+            warnings=coverage.notes,
+        )
+
+    def own_summary(self) -> dict[str, Any]:
+        summary = labelling_summary(self.findings, self.coverage, self.days_to_fix)
+        summary["counts"]["parse_errors"] = len(self.parse_errors)
+        rest = {"causes": self.findings.causes, "features": list(FEATURES), "parse_errors": self.parse_errors}
+        return {"options": self.options, **summary, **rest}
 
     @cached_property
     def fixes(self) -> "pd.DataFrame":
@@ -34,7 +65,7 @@ class MineResult(ScanResult):
 
     @property
     def headline(self) -> str:
-        counts = self.details["counts"]
+        counts = self.coverage.fix_counts | self.findings.counts
         return (
             f"{counts['buggy']:,} of {counts['rows']:,} modules in {counts['releases']} releases are buggy "
             f"by {self.findings.labeller}, from {counts['linked_bugs']:,} fixed bugs. "

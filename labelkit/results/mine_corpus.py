@@ -1,63 +1,52 @@
 """A data set of many projects, and what became of each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
+from labelkit.corpus.run import COUNTS, ProjectFacts
 from labelkit.datasets import Dataset, read_dataset
 from labelkit.datasets.tables import Table
-from labelkit.results.base import UntypedResult
+from labelkit.results.base import Result
 from labelkit.runtime.errors import some_of
 from labelkit.runtime.scratch import Scratch
 
 if TYPE_CHECKING:
     import pandas as pd
 
-COUNTS = ("releases", "issues", "linked_bugs", "rows", "buggy", "inconsistent")
-
-
-@dataclass
-class ProjectFacts:
-    project: str
-    status: Literal["mined", "failed", "pending"]
-    cause: str | None = None
-    fixes_from: str | None = None
-    counts: dict[str, int] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-
 
 @dataclass(kw_only=True, repr=False)
-class CorpusResult(UntypedResult):
+class CorpusResult(Result):
     command = "mine"
 
+    facts: list[ProjectFacts]
+    options: dict[str, Any]
     kept: list[str] = field(default_factory=list)
     """The projects that an earlier run had finished. No file says this, so that resuming changes none."""
     scratch: Scratch | None = None
     """Holds the projects for as long as this result lives, if there is no output folder."""
 
-    @classmethod
-    def of(
-        cls, name: str, projects: Sequence[ProjectFacts], options: Mapping[str, Any], warnings: list[str]
-    ) -> "CorpusResult":
-        statuses = [facts.status for facts in projects]
-        counts = {"projects": len(projects)}
-        counts |= {status: statuses.count(status) for status in ("mined", "failed", "pending")}
-        counts |= {count: sum(facts.counts.get(count, 0) for facts in projects) for count in COUNTS}
-        details = {
-            "options": dict(options),
-            "counts": counts,
-            "projects": [asdict(facts) for facts in projects],
-            "skipped": {"projects": {facts.project: facts.cause for facts in projects if facts.cause}},
-        }
-        if noted := [facts.project for facts in projects if facts.warnings]:
-            warnings = [*warnings, f"The summary has notes on {some_of(noted)}, under `projects`."]
-        return cls(project=name, details=details, warnings=warnings)
+    def __post_init__(self) -> None:
+        if noted := [facts.project for facts in self.facts if facts.warnings]:
+            self.warnings = [*self.warnings, f"The summary has notes on {some_of(noted)}, under `projects`."]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        statuses = [facts.status for facts in self.facts]
+        counts = {status: statuses.count(status) for status in ("mined", "failed", "pending")}
+        totals = {count: sum(facts.counts.get(count, 0) for facts in self.facts) for count in COUNTS}
+        return {"projects": len(self.facts), **counts, **totals}
 
     @property
     def failed(self) -> dict[str, str]:
         """The cause of each project's failure."""
-        return self.details["skipped"]["projects"]
+        return {facts.project: facts.cause for facts in self.facts if facts.cause}
+
+    def own_summary(self) -> dict[str, Any]:
+        projects = [asdict(facts) for facts in self.facts]
+        skipped = {"projects": self.failed}
+        return {"options": self.options, "counts": self.counts, "projects": projects, "skipped": skipped}
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -78,7 +67,7 @@ class CorpusResult(UntypedResult):
 
     @property
     def headline(self) -> str:
-        counts = self.details["counts"]
+        counts = self.counts
         sentence = (
             f"{counts['mined']:,} of {counts['projects']:,} projects are mined: {counts['buggy']:,} of "
             f"{counts['rows']:,} modules in {counts['releases']:,} releases are buggy."
@@ -88,8 +77,8 @@ class CorpusResult(UntypedResult):
 
     def overview(self) -> list[Table]:
         rows = [
-            (facts["project"], facts["status"], facts["fixes_from"], *map(facts["counts"].get, COUNTS))
-            for facts in self.details["projects"]
+            (facts.project, facts.status, facts.fixes_from, *map(facts.counts.get, COUNTS))
+            for facts in self.facts
         ]
         tables = [Table(("project", "status", "fixes from", *COUNTS), rows)]
         if self.failed:

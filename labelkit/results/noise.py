@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from labelkit.audit.noise import Noise, Score
-from labelkit.charts import Chart, bars, box_plots, percent
 from labelkit.datasets import Dataset
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
+from labelkit.results.charts import Chart, bars, box_plots, percent
 
 if TYPE_CHECKING:
     import pandas as pd

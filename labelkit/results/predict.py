@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import accumulate
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from labelkit.charts import Chart, Point, bars, effort_curves
 from labelkit.datasets.tables import Table
-from labelkit.results.base import UntypedResult
+from labelkit.mining.coverage import Coverage
+from labelkit.prediction.ranking import RankedFile
+from labelkit.prediction.reasons import MEANINGS
+from labelkit.prediction.review import ModelFacts, RevisionFacts
+from labelkit.results.base import Result
+from labelkit.results.charts import Chart, Point, bars, effort_curves
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,105 +24,51 @@ _FILES_SHOWN = 15
 _MOST_BARS = 8
 _MOST_POINTS = 300
 
-PROBABILITY = (
-    "The estimated chance that a file holds a bug which will later be fixed, supposing that such files are "
-    "as common as in the training releases."
-)
-NO_PROBABILITY = "Empty, since an unsupervised ranking estimates none."
-
-MEANINGS = {
-    "loc": "lines of code",
-    "stms": "statements",
-    "NMIMP": "functions",
-    "NumPara": "parameters",
-    "WMC": "total complexity",
-    "AvgWMC": "mean complexity of functions",
-    "CCMax": "complexity of the worst function",
-    "SDMC": "spread of functions' complexity",
-    "NTM": "trivial functions",
-    "AvgSLOC": "lines per function",
-    "NLM": "methods",
-    "NCM": "static methods",
-    "NIM": "instance methods",
-    "Nmpub": "public methods",
-    "NMNpub": "private or protected methods",
-    "NM": "methods, with inherited ones",
-    "NAIMP": "fields",
-    "NA": "fields, with inherited ones",
-    "CDE": "variety of names in declarations",
-    "CIE": "variety of names in methods",
-    "CBO": "project types used",
-    "DAC": "fields that hold objects",
-    "DACquote": "types of fields",
-    "ICP": "weighted calls to other classes",
-    "IHICP": "weighted calls to superclasses",
-    "NIHICP": "weighted calls to unrelated classes",
-    "DIT": "depth of inheritance",
-    "AID": "mean depth of inheritance",
-    "NOA": "superclasses",
-    "NOP": "direct superclasses",
-    "NOC": "direct subclasses",
-    "NOD": "subclasses",
-    "CLD": "levels of subclasses",
-    "NMO": "overriding methods",
-    "NMI": "inherited methods",
-    "NMA": "methods not inherited",
-    "SIX": "specialisation index",
-    "PII": "pure inheritance index",
-    "SPA": "overloads of superclasses' methods",
-    "SPD": "overloads in subclasses",
-    "SP": "overloads across the hierarchy",
-    "DPA": "overrides of superclasses' methods",
-    "DPD": "overrides in subclasses",
-    "DP": "overrides across the hierarchy",
-    "commits": "commits",
-    "authors": "authors",
-    "lines_added": "lines ever added",
-    "lines_deleted": "lines ever deleted",
-    "commits_since_previous": "commits since the last release",
-    "authors_since_previous": "authors since the last release",
-    "lines_added_since_previous": "lines added since the last release",
-    "lines_deleted_since_previous": "lines deleted since the last release",
-    "age_days": "age in days",
-    "earlier_fixes": "earlier bug fixes",
-    "main_author_share": "main author's share of commits",
-}
-
-
-class Reason(NamedTuple):
-    feature: str
-    value: float
-    high: bool
-    """Whether it is a high value that counts against the file, or a low one."""
-    share: float
-    """The share of the revision's files whose value is as high, or as low."""
-
-    @property
-    def words(self) -> str:
-        return in_words(self.feature, self.value, self.high, self.share)
-
-
-class RankedFile(NamedTuple):
-    module: str
-    probability: float | None
-    """None in an unsupervised ranking."""
-    loc: int
-    cumulative_effort: float
-    """The share of all effort (a file's lines of code, plus one) spent once this file is read."""
-    within_budget: bool
-    reasons: list[Reason]
-
-    @property
-    def why(self) -> str:
-        return "; ".join(reason.words for reason in self.reasons) or "nothing stands out"
-
 
 @dataclass(kw_only=True, repr=False)
-class PredictResult(UntypedResult):
+class PredictResult(Result):
     command = "predict"
 
     ranked: list[RankedFile]
     """Every file, the first to review first."""
+    options: dict[str, Any]
+    revision: RevisionFacts
+    model: ModelFacts
+    features: list[str]
+    budget_lines: int
+    coverage: Coverage
+    skipped_releases: dict[str, str]
+    skipped_training_files: dict[str, str]
+    skipped_training_columns: dict[str, str]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "ranked": len(self.ranked),
+            "loc": sum(file.loc for file in self.ranked),
+            "budget_lines": self.budget_lines,
+            "within_budget": len(self.within_budget),
+            "loc_within_budget": sum(file.loc for file in self.within_budget),
+        }
+
+    def own_summary(self) -> dict[str, Any]:
+        coverage = self.coverage
+        return {
+            **self._fields("options", "revision"),
+            "releases_at_candidates": coverage.releases_at_candidates,
+            **self._fields("model", "features"),
+            "counts": {**coverage.fix_counts, **self.counts, "files": coverage.file_kinds},
+            "fixes_from": coverage.fixes_from,
+            "tracker": coverage.tracker,
+            "skipped": {
+                "tags": coverage.skipped_tags,
+                "paths": coverage.skipped_paths,
+                "releases": self.skipped_releases,
+                "training_files": self.skipped_training_files,
+                "training_columns": self.skipped_training_columns,
+                **asdict(coverage.gaps),
+            },
+        }
 
     @cached_property
     def ranking(self) -> "pd.DataFrame":
@@ -139,7 +89,7 @@ class PredictResult(UntypedResult):
 
     @property
     def supervised(self) -> bool:
-        return not self.details["model"]["why_unsupervised"]
+        return not self.model.why_unsupervised
 
     @property
     def headline(self) -> str:
@@ -147,8 +97,8 @@ class PredictResult(UntypedResult):
 
     @property
     def _advice(self) -> str:
-        counts, budget = self.details["counts"], self.details["options"]["budget"]
-        files = f"{counted(counts['ranked'], 'file')} at {self.details['revision']['name']}"
+        counts, budget = self.counts, self.options["budget"]
+        files = f"{counted(counts['ranked'], 'file')} at {self.revision.name}"
         if not counts["within_budget"]:
             return f"The first of the {files} is larger than the budget of {budget}."
         return (
@@ -158,15 +108,15 @@ class PredictResult(UntypedResult):
 
     @property
     def _basis(self) -> str:
-        model = self.details["model"]
+        model = self.model
         if not self.supervised:
             return (
                 "With nothing to train on, the ranking is unsupervised: by size, changes and earlier fixes."
             )
-        releases = model["releases"]
+        releases = model.releases
         buggy, rows = (sum(release[count] for release in releases) for count in ("buggy", "rows"))
-        source = counted(len(releases), "release" if model["dataset"] else "earlier release")
-        source += f" of {model['dataset']}" if model["dataset"] else ""
+        source = counted(len(releases), "release" if model.dataset else "earlier release")
+        source += f" of {model.dataset}" if model.dataset else ""
         return f"The model learnt from {source}, where {buggy:,} of {rows:,} files were buggy."
 
     def overview(self) -> list[Table]:
@@ -188,12 +138,6 @@ class PredictResult(UntypedResult):
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         yield "ranking.csv", self.ranking_table.csv()
-
-
-def in_words(feature: str, value: float, high: bool, share: float) -> str:
-    number = f"{value:,.0f}" if value.is_integer() else f"{value:.1f}" if value > 1 else f"{value:.2f}"
-    percent = max(1, round(100 * share))
-    return f"{MEANINGS[feature]}: {number} ({'top' if high else 'bottom'} {percent}%)"
 
 
 def counted(count: int, noun: str) -> str:

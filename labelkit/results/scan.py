@@ -2,25 +2,32 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from labelkit.charts import BLUE, SKY, VERMILION, Chart, bars, columns
+from labelkit.audit.findings import INCONSISTENT_COLUMNS, Background, Findings, evidence_json
+from labelkit.audit.labelling import Agreement, Labelling
+from labelkit.audit.scanning import Scan
 from labelkit.datasets import Dataset
 from labelkit.datasets.layout import CODE_FILE, EVIDENCE_FILE, ISSUES_FILE, LABELS_FILE
 from labelkit.datasets.tables import Table
-from labelkit.results.base import UntypedResult
-from labelkit.results.findings import INCONSISTENT_COLUMNS, Background, Findings, evidence_json
+from labelkit.mining.coverage import Coverage
+from labelkit.mining.options import Options
+from labelkit.results.base import Result
+from labelkit.results.charts import BLUE, SKY, VERMILION, Chart, bars, columns
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_AGREEMENT_COLUMNS = ("first", "second", "both buggy", "first only", "second only", "MCC")
+
 
 @dataclass(kw_only=True, repr=False)
-class ScanResult(UntypedResult):
-    command = "scan"
+class AuditedResult(Result):
+    """A data set with a verdict on each row."""
 
+    options: dict[str, Any]
     dataset: Dataset
     findings: Findings
     background: Background
@@ -58,7 +65,52 @@ class ScanResult(UntypedResult):
 
 
 @dataclass(kw_only=True, repr=False)
-class ComparisonResult(UntypedResult):
+class ScanResult(AuditedResult):
+    command = "scan"
+
+    scan: Scan
+
+    @classmethod
+    def of(cls, scan: Scan, chosen: Options, no_renames: bool) -> "ScanResult":
+        dataset, scope = scan.dataset, chosen.scope
+        options = {
+            **dataset.options,
+            "no_renames": no_renames,
+            "labelled_by": scan.findings.labeller,
+            "release": {**dataset.commits, **(scope.release or {})},
+            "tags": scope.tags,
+            "every": scope.every,
+            **chosen.rules.options,
+        }
+        return cls(
+            project=dataset.name,
+            options=options,
+            dataset=dataset,
+            findings=scan.findings,
+            background=scan.background,
+            scan=scan,
+            warnings=scan.notes,
+        )
+
+    def own_summary(self) -> dict[str, Any]:
+        scan = self.scan
+        return {
+            "options": self.options,
+            "releases": self.findings.releases,
+            "releases_at_candidates": scan.releases_at_candidates,
+            "counts": scan.fix_counts | self.findings.counts,
+            "causes": self.findings.causes,
+            "tracker": scan.tracker,
+            "skipped": {
+                **(asdict(scan.gaps) if scan.gaps else {}),
+                "data": self.dataset.skipped,
+                "rows": scan.unfound,
+            },
+        }
+
+
+@dataclass(kw_only=True, repr=False)
+class ComparisonResult(Result):
     command = "scan"
 
     labellings: list[Findings]
@@ -68,6 +120,51 @@ class ComparisonResult(UntypedResult):
     code_table: Table
     fix_table: Table
     saved_issues: bytes | None
+    options: dict[str, Any]
+    coverage: Coverage
+    days_to_fix: int | None
+    agreement: list[Agreement]
+    not_applicable: dict[str, str]
+    """The labellers that were left out, and why."""
+
+    @classmethod
+    def of(cls, labelling: Labelling, no_renames: bool) -> "ComparisonResult":
+        coverage, chosen = labelling.coverage(), labelling.options
+        one_release = (
+            "There is only one release, so no two labels can disagree. Add one with --release NAME=REV."
+        )
+        notes = [one_release] * (len(labelling.project.releases) < 2)
+        notes += [
+            f"The labeller {name} was left out: {why}." for name, why in labelling.not_applicable.items()
+        ]
+        return cls(
+            project=labelling.project.history.repository.name,
+            labellings=[run.findings for run in labelling.runs.values()],
+            background=labelling.background(),
+            label_table=labelling.label_table(),
+            code_table=labelling.code_table(),
+            fix_table=labelling.fix_table(),
+            saved_issues=labelling.issues.dump() if labelling.issues else None,
+            options={**chosen.scope.options, "no_renames": no_renames, **chosen.rules.options},
+            coverage=coverage,
+            days_to_fix=labelling.first.days_to_fix,
+            agreement=labelling.agreement(),
+            not_applicable=labelling.not_applicable,
+            warnings=coverage.notes + notes,
+        )
+
+    def own_summary(self) -> dict[str, Any]:
+        summary = labelling_summary(self.labellings[0], self.coverage, self.days_to_fix)
+        summary["skipped"]["labellers"] = self.not_applicable
+        # These differ by labeller, and stand under `labellers`.
+        for key in ("buggy", "inconsistent", "groups"):
+            del summary["counts"][key]
+        return {
+            "options": self.options,
+            **summary,
+            "labellers": {each.labeller: {**each.counts, "causes": each.causes} for each in self.labellings},
+            "agreement": [dict(zip(_AGREEMENT_COLUMNS, pair, strict=True)) for pair in self.agreement],
+        }
 
     @cached_property
     def labels(self) -> "pd.DataFrame":
@@ -86,7 +183,7 @@ class ComparisonResult(UntypedResult):
 
     @property
     def headline(self) -> str:
-        counts = self.details["counts"]
+        counts = self.coverage.fix_counts | self.labellings[0].counts
         found = ", ".join(f"{each.counts['inconsistent']:,} by {each.labeller}" for each in self.labellings)
         if counts["linked_share"] is None:
             basis = f"They rest on {counts['linked_bugs']:,} fixes found from commit messages."
@@ -110,8 +207,8 @@ class ComparisonResult(UntypedResult):
             for name in causes
         ]
         tables = [Table(["labels", *(str(findings.labeller) for findings in self.labellings)], rows)]
-        if agreement := self.details["agreement"]:
-            tables.append(Table(list(agreement[0]), [list(pair.values()) for pair in agreement], "Agreement"))
+        if self.agreement:
+            tables.append(Table(_AGREEMENT_COLUMNS, list(self.agreement), "Agreement"))
         return tables
 
     def charts(self) -> list[Chart]:
@@ -138,6 +235,24 @@ class ComparisonResult(UntypedResult):
             for row in findings.inconsistent_table().rows
         ]
         return Table((*INCONSISTENT_COLUMNS, "labeller"), rows)
+
+
+def labelling_summary(findings: Findings, coverage: Coverage, days_to_fix: int | None) -> dict[str, Any]:
+    """What the summaries of `mine` and of a bare `scan` share."""
+    return {
+        "releases": findings.releases,
+        "releases_at_candidates": coverage.releases_at_candidates,
+        "counts": {**coverage.fix_counts, **findings.counts, "files": coverage.file_kinds},
+        "fixes_from": coverage.fixes_from,
+        "tracker": coverage.tracker,
+        "median_days_to_fix": days_to_fix,
+        "skipped": {
+            "tags": coverage.skipped_tags,
+            "paths": coverage.skipped_paths,
+            "fixes": coverage.skipped_fixes,
+            **asdict(coverage.gaps),
+        },
+    }
 
 
 def _inconsistent_by_release(findings: Findings) -> Chart:

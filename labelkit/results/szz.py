@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from labelkit.datasets.tables import Table
-from labelkit.results.base import UntypedResult
+from labelkit.results.base import Result
 from labelkit.szz.batch import Answer, Item
-from labelkit.szz.cases import MISSING
+from labelkit.szz.cases import MISSING, UNPARSED
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,11 +19,15 @@ _SHORT_ID = 12
 
 
 @dataclass(kw_only=True, repr=False)
-class SzzResult(UntypedResult):
+class SzzResult(Result):
     command = "szz"
 
     fixes: list[dict[str, Any]]
     """The content of `szz.json`: each fix as it was given, with `inducing_commit_hash` added."""
+    variant: str
+    failed: list[dict[str, str]]
+    skipped_files: list[dict[str, str]]
+    """Both with `repo_name`, `fix_commit_hash` and a `reason`."""
 
     @classmethod
     def of(cls, project: str, variant: str, items: Sequence[Item], answers: Sequence[Answer]) -> "SzzResult":
@@ -37,13 +41,6 @@ class SzzResult(UntypedResult):
             for name, answer in zip(names, answers, strict=True)
             for path, reason in answer.found.skipped.items()
         ]
-        counts = {
-            "fixes": len(fixes),
-            "with_introducers": sum(bool(fix["inducing_commit_hash"]) for fix in fixes),
-            "introducers": sum(len(fix["inducing_commit_hash"]) for fix in fixes),
-            "errors": len(errors),
-            "skipped_files": len(files),
-        }
         warnings = []
         if errors:
             warnings.append(
@@ -53,12 +50,30 @@ class SzzResult(UntypedResult):
             warnings.append(
                 f"Missing content kept {missing} of the files from being traced; see the summary."
             )
-        details = {
-            "options": {"variant": variant},
-            "counts": counts,
-            "skipped": {"fixes": errors, "files": files},
+        if unparsed := sum(file["reason"].startswith(UNPARSED) for file in files):
+            warnings.append(f"Files with a version that could not be parsed: {unparsed}; see the summary.")
+        return cls(
+            project=project,
+            fixes=fixes,
+            variant=variant,
+            failed=errors,
+            skipped_files=files,
+            warnings=warnings,
+        )
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "fixes": len(self.fixes),
+            "with_introducers": sum(bool(fix["inducing_commit_hash"]) for fix in self.fixes),
+            "introducers": sum(len(fix["inducing_commit_hash"]) for fix in self.fixes),
+            "errors": len(self.failed),
+            "skipped_files": len(self.skipped_files),
         }
-        return cls(project=project, details=details, warnings=warnings, fixes=fixes)
+
+    def own_summary(self) -> dict[str, Any]:
+        skipped = {"fixes": self.failed, "files": self.skipped_files}
+        return {"options": {"variant": self.variant}, "counts": self.counts, "skipped": skipped}
 
     @cached_property
     def introducers(self) -> "pd.DataFrame":
@@ -70,9 +85,9 @@ class SzzResult(UntypedResult):
 
     @property
     def headline(self) -> str:
-        counts = self.details["counts"]
+        counts = self.counts
         fixes = f"{counts['fixes']} {'fix' if counts['fixes'] == 1 else 'fixes'}"
-        variant = self.details["options"]["variant"]
+        variant = self.variant
         return f"Variant {variant} found where the bug came from for {counts['with_introducers']} of {fixes}."
 
     def overview(self) -> list[Table]:

@@ -1,6 +1,7 @@
-"""Lengths of time as users type them."""
+"""Lengths of time as users type them, and days as they read them."""
 
 import re
+from datetime import UTC, datetime
 
 from dateutil.relativedelta import relativedelta
 
@@ -17,3 +18,8 @@ def parse_length(option: str, text: str, alternative: str = "") -> relativedelta
         raise InputError(f"{option} is `{text}`. Give a length such as 90d, 8w, 6m or 1y{alternative}.")
     days, weeks, months, years = (int(found[1]) if unit else 0 for unit in found.groups()[1:])
     return relativedelta(years=years, months=months, weeks=weeks, days=days)
+
+
+def day(time: float) -> str:
+    # Importers have written dates that no calendar holds.
+    return datetime.fromtimestamp(min(time, 2**37), UTC).date().isoformat()

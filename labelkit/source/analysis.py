@@ -32,7 +32,7 @@ _BYTES_A_SECOND = 20_000
 
 class Analyser:
     def __init__(self, read: Reader, cache: Cache, jobs: int | None) -> None:
-        self._read, self._cache, self._workers = read, cache, worker_count(jobs)
+        self._read, self._cache, self.jobs = read, cache, worker_count(jobs)
         self.skipped: dict[Job, str] = {}
         """The jobs that have no result, with the reason."""
 
@@ -76,7 +76,7 @@ class Analyser:
         suspects: list[_Loaded] = []
         numbered = enumerate(batches(loaded, _size, batch_bytes))
         work = (sent.setdefault(index, batch) for index, batch in numbered)
-        with closing(isolated_map(partial(_analyse_batch, function), work, jobs=self._workers)) as finished:
+        with closing(isolated_map(partial(_analyse_batch, function), work, jobs=self.jobs)) as finished:
             for index, outcomes in finished:
                 batch = sent.pop(index)
                 if not isinstance(outcomes, Failure):

@@ -26,7 +26,7 @@ class FileFilter:
     exclude: Sequence[str] = ()
     include_tests: bool = False
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         for option, patterns in (("--include", self.include), ("--exclude", self.exclude)):
             for pattern in patterns:
                 try:

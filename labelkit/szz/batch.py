@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from labelkit.fixes import Fix
 from labelkit.history import Commit, Repository
 from labelkit.history.commits import read_commits
 from labelkit.history.location import Location
-from labelkit.runtime.errors import InputError
+from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.parallel import parallel_map
 from labelkit.szz.cases import Introducers
 from labelkit.szz.engine import Szz
@@ -26,6 +27,8 @@ _ANSWER_FIELDS = ("inducing_commit_hash", "named_in_message", "confidence", "err
 _SHARED_BATCH_SIZES = range(300, 4000)
 # Newer fixes have more history behind them.
 _OLDER_SHARE = 0.55
+# Fewer repositories are done before the workers would have started.
+_LEAST_FOR_WORKERS = 4
 _COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
 
 
@@ -154,3 +157,47 @@ def _named_in_messages(repository: Repository, fixes: Sequence[Commit]) -> dict[
         fix: list(dict.fromkeys(commits[word] for word in found if word in commits))
         for fix, found in words.items()
     }
+
+
+def for_revisions(
+    repository: Repository, commits: list[Any], variant: str, jobs: int
+) -> tuple[list[Item], list[Answer]]:
+    revisions = [str(getattr(commit, "hash", commit)) for commit in commits]
+    answers = analyse(repository, [{"fix_commit_hash": revision} for revision in revisions], variant, jobs)
+    if not any(answer.fix for answer in answers):
+        raise InputError(str(answers[0].found.error))
+    items: list[Item] = [
+        {"repo_name": repository.name, "fix_commit_hash": answer.fix or revision}
+        for revision, answer in zip(revisions, answers, strict=True)
+    ]
+    return items, answers
+
+
+def require_one_repository(items: Sequence[Item], repo: object) -> None:
+    names = sorted({text_field(item, "repo_name") for item in items} - {""})
+    if len(names) > 1 and repo is None:
+        raise InputError(
+            f"The fixes are in several repositories ({some_of(names, 3)}). "
+            "Give --repos DIR, the folder that holds them as OWNER/NAME."
+        )
+
+
+def across_repositories(folder: Path, items: Sequence[Item], variant: str, jobs: int) -> list[Answer]:
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}. Give --repos the one that holds the clones.")
+    groups: dict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        groups[text_field(item, "repo_name")].append(item)
+    jobs_across, jobs_within = (jobs, 1) if len(groups) >= _LEAST_FOR_WORKERS else (1, jobs)
+    work = partial(_in_one_repository, folder.absolute(), variant, jobs_within)
+    done = parallel_map(work, list(groups.items()), description="Repositories", jobs=jobs_across)
+    answers = {name: iter(group) for name, group in zip(groups, done, strict=True)}
+    return [next(answers[text_field(item, "repo_name")]) for item in items]
+
+
+def _in_one_repository(folder: Path, variant: str, jobs: int, group: tuple[str, list[Item]]) -> list[Answer]:
+    name, items = group
+    try:
+        return analyse(Repository(find_clone(folder, name), name), items, variant, jobs)
+    except InputError as error:
+        return [failed(InputError(str(error).replace(f"{folder}{os.sep}", "")))] * len(items)

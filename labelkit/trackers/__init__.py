@@ -1,6 +1,5 @@
 """Trackers and export files, all read into one `Issue`: all the issues, or a clear error."""
 
-from labelkit.trackers.github import closed_issue_numbers
 from labelkit.trackers.issue import Issue
 from labelkit.trackers.issue_set import IssueSet, load_issues
 from labelkit.trackers.registry import (
@@ -18,7 +17,6 @@ __all__ = [
     "Issue",
     "IssueSet",
     "TrackerOptions",
-    "closed_issue_numbers",
     "load_issues",
     "mention_finder",
 ]

@@ -31,10 +31,6 @@ class IssueSet:
     summary: dict[str, Any] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
 
-    @property
-    def github_repository(self) -> str | None:
-        return repository_of(self.issues)
-
     def dump(self) -> bytes:
         """The content of `issues.json`, from which `--issues` gets the same issues and verdicts."""
         return saved.dump(self.issues)

@@ -1,13 +1,10 @@
 """The trackers that labelkit knows, and the options that say where a project's issues are."""
 
-import difflib
-import inspect
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import Any
 
-from labelkit.runtime.errors import InputError
 from labelkit.trackers.issue import Issue
 from labelkit.trackers.tracker import Mentions, Option, Tracker
 
@@ -51,26 +48,12 @@ KEYWORDS = tuple(option.name for option in OPTIONS)
 PROJECT_KEYWORDS = tuple(option.name for option in OPTIONS if not option.shared)
 SHARED_KEYWORDS = tuple(option.name for option in OPTIONS if option.shared)
 
-_EXPECTED = {
-    "text": "a string",
-    "names": "a string or a list of strings",
-    "files": "a path or a list of paths",
-}
-
 
 class TrackerOptions(dict[str, Any]):
-    """The value of each of `KEYWORDS`, or None. Names and files are held as lists.
+    """The value of each of `KEYWORDS`, or None. Names and files are held as lists."""
 
-    `command` is the function that was given the keywords, since a misspelt one may be one of its own.
-    """
-
-    def __init__(self, command: Callable[..., Any] | None = None, /, **keywords: Any) -> None:
-        if unknown := min(keywords.keys() - KEYWORDS, default=""):
-            own = inspect.signature(command).parameters.values() if command else ()
-            known = [*KEYWORDS, *(each.name for each in own if each.kind != each.VAR_KEYWORD)]
-            [nearest] = difflib.get_close_matches(unknown.lower(), known, 1, cutoff=0)
-            raise InputError(f"There is no option `{unknown}`. The nearest is `{nearest}`.")
-        super().__init__({option.name: _checked(option, keywords.get(option.name)) for option in OPTIONS})
+    def __init__(self, **keywords: Any) -> None:
+        super().__init__({option.name: _listed(option, keywords.get(option.name)) for option in OPTIONS})
 
     @property
     def files(self) -> list[str | os.PathLike[str]]:
@@ -87,18 +70,14 @@ class TrackerOptions(dict[str, Any]):
         return bool(self.files or self.trackers)
 
 
-def _checked(option: Option, value: Any) -> Any:
-    if value is None or (option.takes == "text" and isinstance(value, str)):
+def _listed(option: Option, value: Any) -> Any:
+    if value is None or option.takes == "text":
         return value
-    if option.takes == "names" and isinstance(value, str):
-        value = value.split(",") if value else []
-    single = isinstance(value, str | bytes | dict | os.PathLike) or not isinstance(value, Iterable)
-    items = [value] if single else list(value)
-    allowed = (str, os.PathLike) if option.takes == "files" else str
-    wrong = [value] if option.takes == "text" else [each for each in items if not isinstance(each, allowed)]
-    if wrong:
-        raise InputError(f"`{option.name}` takes {_EXPECTED[option.takes]}, not {type(wrong[0]).__name__}.")
-    return ([name.strip() for name in items] if option.takes == "names" else items) or None
+    if option.takes == "files":
+        return [value] if isinstance(value, str | os.PathLike) else list(value) or None
+    return [
+        name.strip() for name in (value.split(",") if value and isinstance(value, str) else value)
+    ] or None
 
 
 def mention_finder(issues: Sequence[Issue]) -> Mentions:

@@ -148,7 +148,7 @@ def test_a_token_goes_to_its_own_jira_only(study, mined, monkeypatch, tmp_path):
         corpus = study(f"shop,jira {ours.url},SHOP,,", f"mill,{theirs.url},SHOP,,")
         assert "Set JIRA_URL" in labelkit.mine_corpus(corpus).failed["mill"]
         monkeypatch.setenv("JIRA_URL", ours.url)
-        assert labelkit.mine_corpus(corpus, output=tmp_path / "out").details["counts"]["issues"] == 6
+        assert labelkit.mine_corpus(corpus, output=tmp_path / "out").summary["counts"]["issues"] == 6
     assert {request.headers["Authorization"] for request in ours.requests} == {"Bearer s3cret"}
     assert {request.headers["Authorization"] for request in theirs.requests} == {None}
     assert not any(b"s3cret" in text for text in contents(tmp_path / "out").values())

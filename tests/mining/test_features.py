@@ -1,6 +1,5 @@
 import labelkit
-from labelkit.mining.features import FEATURES
-from labelkit.mining.process import PROCESS_FEATURES
+from labelkit.mining.features import FEATURES, PROCESS_FEATURES
 from tests.support.cart import CART, FAULTY, FIXED, TAX, TAX_CODE, commented, extended
 
 MOVED = "core/" + CART

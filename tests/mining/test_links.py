@@ -1,17 +1,19 @@
 import pytest
 
 from labelkit import InputError
+from labelkit.fixes.finding import find_fixes, link_issues
 from labelkit.fixes.links import IssueLinker
 from labelkit.fixes.messages import fix_evidence
 from labelkit.history import Commit, CommitGraph, Repository
-from labelkit.mining.study import Study
+from labelkit.history.log import History, Timeline
+from labelkit.source import SOURCE_SUFFIXES
 from labelkit.trackers import Issue, TrackerOptions, load_issues
 from tests.support.cart import CART, FAULTY, FIXED, extended, issue_list
 
 ISSUES = [
     *(Issue(key, "jira", is_fixed_bug=True, bug=key) for key in ("SHOP-1", "SHOP-2", "SHOP-12")),
     Issue("SHOP-5", "jira", is_fixed_bug=False, bug="SHOP-5"),
-    Issue("#7", "github", is_fixed_bug=True, bug="#7", pull_requests=(40,)),
+    Issue("#7", "github", is_fixed_bug=True, bug="#7", pull_requests=(40,), url="https://github.com/acme/shop/issues/7"),
     Issue("bug-12345", "bugzilla", is_fixed_bug=True, bug="bug-12345"),
 ]
 
@@ -19,7 +21,7 @@ ISSUES = [
 def linked(*messages, parents=0):
     """The issues that the last of these commits fixes."""
     commits = [Commit(str(n) * 40, ("0",) * parents, "a", n, n, text) for n, text in enumerate(messages, 1)]
-    links, _ = IssueLinker(ISSUES, "acme/shop").link(CommitGraph(commits))
+    links, _ = IssueLinker(ISSUES).link(CommitGraph(commits))
     return [link.issue for link in links if link.commit is commits[-1]]
 
 
@@ -128,7 +130,8 @@ def test_a_long_repetitive_message_is_read(piece):
 
 def fixes_of(repo, issues=None):
     tracker = issues and load_issues(TrackerOptions(issues=issues), None)
-    return Study(Repository(repo), [], tracker).fixes
+    with History(Repository(repo), Timeline([]), SOURCE_SUFFIXES) as history:
+        return find_fixes(history, tracker and link_issues(history, tracker))
 
 
 def test_without_a_tracker_copies_of_a_fix_are_one_bug(repo):

@@ -32,10 +32,10 @@ def test_a_new_file_like_the_buggy_ones_is_likelier_than_a_new_file_like_the_cle
     assert files["shop/new_b.py"].probability > 0.5 > files["shop/new_a.py"].probability
     assert result.ranked[0].module in {*shop.TANGLED, "shop/new_b.py"}
     assert "lines of code: 12 (bottom 22%)" in files["shop/new_b.py"].why
-    assert result.details["model"]["releases"] == [
+    assert result.summary["model"]["releases"] == [
         {"project": "shop", "release": "1.0", "rows": 30, "buggy": 6}
     ]
-    assert "too young" in result.details["skipped"]["releases"]["1.1"]
+    assert "too young" in result.summary["skipped"]["releases"]["1.1"]
 
 
 def test_probabilities_average_near_the_training_rate_and_not_one_half(grown):

@@ -1,9 +1,9 @@
 import pytest
 
 import labelkit
-from labelkit.commands.labelling import Scope
 from labelkit.history import Repository
 from labelkit.mining.features import FEATURES
+from labelkit.mining.options import Scope
 from labelkit.prediction.as_of import Moment
 from labelkit.prediction.training import gather
 from tests.support import predict_project as shop
@@ -28,14 +28,14 @@ def test_later_commits_and_releases_do_not_change_the_ranking_of_a_past_revision
 
     assert before.supervised
     assert after.ranked == before.ranked
-    assert after.details["counts"] == before.details["counts"]
+    assert after.summary["counts"] == before.summary["counts"]
 
 
 def test_bugs_that_were_still_open_are_unknown_unless_until_says_otherwise(repo, tmp_path):
     then = shop.grow(repo)
     issues = shop.issue_file(tmp_path, resolved="2020-06-01")
 
-    assert labelkit.predict(repo, issues=issues, rev=then, jobs=1).details["counts"]["linked_bugs"] == 0
+    assert labelkit.predict(repo, issues=issues, rev=then, jobs=1).summary["counts"]["linked_bugs"] == 0
     assert labelkit.predict(repo, issues=issues, rev=then, until="2020-06-01", jobs=1).supervised
     assert labelkit.predict(repo, issues=issues, jobs=1).supervised
 
@@ -72,7 +72,7 @@ def test_until_alone_ranks_the_code_of_that_day(repo):
     that_day = shop.fix(repo, 0, date="2020-02-01")
     shop.fix(repo, 1, date="2020-03-01")
 
-    details = labelkit.predict(repo, until="2020-02-15", jobs=1).details
+    details = labelkit.predict(repo, until="2020-02-15", jobs=1).summary
     assert (details["revision"]["commit"], details["counts"]["fix_commits"]) == (that_day, 1)
 
 

@@ -26,7 +26,7 @@ def test_an_output_folder_of_mine_trains_a_model_for_another_repository(untagged
     result = labelkit.predict(untagged, train=tmp_path / "mined", jobs=1)
 
     assert {file.module for file in result.ranked[:6]} == set(shop.TANGLED)
-    assert {"WMC", "commits"} <= set(result.details["features"])
+    assert {"WMC", "commits"} <= set(result.summary["features"])
     assert "releases of other" in result.headline
     assert cli("predict", untagged, "--train", "mined", "-o", "mined/out").exit_code == 2
 
@@ -40,8 +40,8 @@ def test_columns_match_in_any_letter_case_and_the_rest_are_named(untagged, tmp_p
 
     result = labelkit.predict(untagged, train=train, jobs=1)
 
-    assert result.details["model"]["columns"] == {"loc": "CountLineCode", "WMC": "wmc"}
-    assert {"dit", "lcom", "bugDensity"} <= set(result.details["skipped"]["training_columns"])
+    assert result.summary["model"]["columns"] == {"loc": "CountLineCode", "WMC": "wmc"}
+    assert {"dit", "lcom", "bugDensity"} <= set(result.summary["skipped"]["training_columns"])
     assert any("loc (its CountLineCode), WMC (its wmc)" in warning for warning in result.warnings)
     assert result.ranked[0].module in shop.TANGLED
 
@@ -56,7 +56,7 @@ def test_a_data_set_that_shares_no_feature_with_the_files_is_refused(untagged, t
 def test_a_data_set_without_bugs_falls_back(untagged, tmp_path):
     train = data_set(tmp_path, "name,loc,bug", lambda n, bug: f"C{n},{n},0")
     assert (
-        "0 buggy and 20 clean" in labelkit.predict(untagged, train=train).details["model"]["why_unsupervised"]
+        "0 buggy and 20 clean" in labelkit.predict(untagged, train=train).summary["model"]["why_unsupervised"]
     )
 
 
@@ -73,4 +73,4 @@ def test_a_data_set_without_bugs_falls_back(untagged, tmp_path):
 def test_published_sets_train_on_what_they_share(repo, public_data, folder, label, shared):
     repo.commit("Start", {"Cart.java": "class Cart { int total() { return 1; } }\n"})
     result = labelkit.predict(repo, train=public_data / folder, label=label, jobs=1)
-    assert (result.supervised, len(result.details["features"])) == (True, shared)
+    assert (result.supervised, len(result.summary["features"])) == (True, shared)

@@ -11,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import labelkit
-from labelkit.charts import bars, box_plots, columns, shortened, svg, text_width
+from labelkit.audit.findings import Background, Findings
 from labelkit.datasets.tables import Table
 from labelkit.report import render_report
 from labelkit.report.grid import timelines
 from labelkit.results.base import Result
-from labelkit.results.findings import Background, Findings
+from labelkit.results.charts import bars, box_plots, columns, shortened, svg, text_width
 
 
 def test_a_page_is_the_same_in_another_process_and_needs_neither_pandas_nor_pyplot(results, tmp_path):

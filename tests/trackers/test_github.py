@@ -1,7 +1,7 @@
 import pytest
 
 from labelkit import InputError
-from labelkit.trackers import closed_issue_numbers
+from labelkit.trackers.github import closed_issue_numbers
 from tests.support.github_server import GitHubServer, github_issue, github_pull
 from tests.support.jira_server import JiraServer, jira_record
 from tests.support.loopback import Reply
@@ -83,7 +83,7 @@ def test_a_project_that_changed_tracker_is_read_in_one_run_and_again_offline(git
 
     (tmp_path / "issues.json").write_bytes(found.dump())
     again = load(issues=tmp_path / "issues.json")
-    assert (again.issues, again.dump(), again.github_repository) == (found.issues, found.dump(), "acme/shop")
+    assert (again.issues, again.dump()) == (found.issues, found.dump())
 
 
 def test_a_repository_without_bugs_beside_a_jira_project_with_some_gets_a_note(github, serve):

@@ -29,7 +29,7 @@ def test_keywords_are_about_one_project_or_shared_by_a_corpus():
 )
 def test_a_misspelt_keyword_is_refused_with_the_nearest(typed, meant):
     with pytest.raises(InputError, match=f"no option `{typed}`. The nearest is `{meant}`"):
-        TrackerOptions(labelkit.mine, **{typed: "x"})
+        labelkit.mine(**{typed: "x"})
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,15 @@
 """Causes that lie between a group's releases: rollbacks, branches, and changes that were not to code."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from labelkit.audit.causes.lines import ChangedLines
 from labelkit.audit.causes.story import Story, short
 from labelkit.audit.tsili import Cause
 from labelkit.fixes import FixedFile
 from labelkit.history import Commit
 from labelkit.history.log import Touch
+
+Blamed = Mapping[FixedFile, tuple[str, ...]]
+"""The commits that `git blame` names for the lines that a fix removed, which every SZZ starts from."""
 
 
 def rollbacks(story: Story) -> Iterator[Cause]:
@@ -83,12 +85,13 @@ def origins_elsewhere(story: Story) -> dict[Touch, int]:
     }
 
 
-def origins_dated_across_branches(story: Story, lines: ChangedLines) -> Iterator[Cause]:
+def origins_dated_across_branches(story: Story, blamed: Blamed) -> Iterator[Cause]:
     """A later fix mended what such a commit wrote, so dates put the bug in a release that never had it."""
     elsewhere = origins_elsewhere(story)
-    for link, mended in story.likely_fixes:
-        for (origin, written), buggy in elsewhere.items():
-            if story.date(buggy) < link.commit.committed and lines.overlap(written, mended):
+    for fixed in story.likely_fixes:
+        link = fixed.fix
+        for (origin, _), buggy in elsewhere.items():
+            if story.date(buggy) < link.commit.committed and origin.id in blamed[fixed]:
                 detail = (
                     f"{short(link.commit)} fixed what {short(origin)} wrote, which is older than "
                     f"{story.name(buggy)} but on another branch."
@@ -132,11 +135,12 @@ def reformattings(story: Story) -> list[Touch]:
     ]
 
 
-def non_code_origins(story: Story, lines: ChangedLines) -> Iterator[Cause]:
+def non_code_origins(story: Story, blamed: Blamed) -> Iterator[Cause]:
     """Plain blame takes such a commit for the origin of a later fix's lines."""
-    for origin, written in reformattings(story):
-        for link, mended in story.later_fixes:
-            if link.commit.committed > origin.committed and lines.overlap(written, mended):
+    for origin, _ in reformattings(story):
+        for fixed in story.later_fixes:
+            link = fixed.fix
+            if link.commit.committed > origin.committed and origin.id in blamed[fixed]:
                 detail = (
                     f"The fix {short(link.commit)} removed lines that {short(origin)} wrote, but that "
                     "changed only comments or layout here."
@@ -155,18 +159,18 @@ def _has_opposite_without(story: Story, releases: list[int], commit: Commit) -> 
 
 def _merge_that_lost(story: Story, fix: Commit, release: int) -> Commit | None:
     """The first merge that has the fix behind it and the release's own version of the file."""
-    study = story.study
+    past = story.past
     found = next(row.found for row in story.group.rows if row.release == release and row.found)
     own = {found.blob} | {blob for (_, blob), code in story.hashes.items() if code == found.hash}
-    with_fix = study.graph.descendants(fix.id) | {fix.id}
+    with_fix = past.history.graph.descendants(fix.id) | {fix.id}
     merges = [
         (commit, parent)
-        for commit in study.graph.values()
+        for commit in past.history.graph.values()
         if len(commit.parents) > 1 and story.contains(release, commit.id)
         for parent in commit.parents
         if parent in with_fix
     ]
-    blobs = study.repository.blobs_at(
+    blobs = past.history.repository.blobs_at(
         [(id, found.path) for merge, parent in merges for id in (merge.id, parent)]
     )
     outcomes = zip(merges, blobs[::2], blobs[1::2], strict=True)

@@ -7,19 +7,16 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
 
 from labelkit.audit.causes import between, labeller_rules
-from labelkit.audit.causes.lines import ChangedLines
 from labelkit.audit.causes.story import Story, short, versions
 from labelkit.audit.locating import hash_classes, hash_files
 from labelkit.audit.tsili import Audit, Cause
 from labelkit.fixes import FixedFile
+from labelkit.fixes.faults import Statements
 from labelkit.history import FileChange
 from labelkit.history.aliases import Aliases
-from labelkit.history.log import Touch
-from labelkit.mining.alignment import Statements
-from labelkit.mining.faults import Faults, without_supporting_changes
-from labelkit.mining.labellers import Rules
-from labelkit.mining.modules import read_statements
-from labelkit.mining.study import Study, by_module
+from labelkit.mining.labellers.content import read_faults
+from labelkit.mining.project import Past, by_module
+from labelkit.mining.units import read_statements
 from labelkit.source.analysis import Job
 
 UNEXPLAINED = Cause(
@@ -29,50 +26,48 @@ UNEXPLAINED = Cause(
 
 def explain_groups(
     audit: Audit,
-    study: Study,
+    past: Past,
     files: Sequence[Container[str]],
     labelled_by: str | None,
-    rules: Rules,
     *,
     mined: bool,
 ) -> list[Story]:
     """Fill in the causes of the audit's groups, and return their stories.
 
-    `files` holds each release's paths, and `mined` says that the labels were made from the study's fixes.
+    `files` holds each release's paths, and `mined` says that the labels were made from the past's fixes.
     """
     if not audit.groups:
         return []
-    stories = _stories(audit, study, files, mined)
-    _read(study, stories, lambda story: [touch.change for touch in story.between] + _near_fixes(story))
+    stories = _stories(audit, past, files, mined)
+    _read(past, stories, lambda story: [touch.change for touch in story.between] + _near_fixes(story))
     for story in stories:
         causes = story.group.causes
         causes += between.rollbacks(story)
         causes += between.fixes_on_one_line(story, {commit for cause in causes for commit in cause.evidence})
     if labelled_by == "time-window":
-        _by_time_window(study, stories, rules)
+        _by_time_window(past, stories)
     elif labelled_by == "affected-version":
-        _by_affected_version(study, stories, rules)
+        _by_affected_version(past, stories)
     else:
-        _by_dates(study, stories)
-    for story, fixed in _first_faults(study, _open(stories)).items():
+        _by_dates(past, stories)
+    for story, fixed in _first_faults(past, _open(stories)).items():
         detail = f"This very code holds a fault that {short(fixed.fix.commit)} later removed."
         story.group.causes.append(Cause("dormant", (fixed.fix.commit.id,), detail))
     if labelled_by not in ("time-window", "affected-version"):
-        _by_false_fixes(study, _open(stories))
+        _by_false_fixes(past, _open(stories))
     for story in stories:
         story.group.causes = list(dict.fromkeys(story.group.causes)) or [UNEXPLAINED]
     return stories
 
 
-def _stories(audit: Audit, study: Study, files: Sequence[Container[str]], mined: bool) -> list[Story]:
+def _stories(audit: Audit, past: Past, files: Sequence[Container[str]], mined: bool) -> list[Story]:
     paths = [[row.found.path for row in group.rows if row.found] for group in audit.groups]
-    if not mined:
-        study.narrow_to(path for own in paths for path in own)
-    aliases = Aliases([*study.history.moves, *((own[0], path) for own in paths for path in own)])
+    history = past.history.files if mined else past.history.files_named(audit.paths)
+    aliases = Aliases([*history.moves, *((own[0], path) for own in paths for path in own)])
     touches = defaultdict(list)
-    for touch in study.history.touches:
+    for touch in history.touches:
         touches[aliases.of(touch.change.path)].append(touch)
-    fixes = by_module(study.fixed_files, aliases.of)
+    fixes = by_module(past.fixes.files, aliases.of)
     stories = []
     for group, own in zip(audit.groups, paths, strict=True):
         module = aliases.of(own[0])
@@ -81,7 +76,7 @@ def _stories(audit: Audit, study: Study, files: Sequence[Container[str]], mined:
         others = {name for name in names if any(name in files[row.release] for row in group.rows)}
         stories.append(
             Story(
-                study,
+                past,
                 group,
                 [touch for touch in touches[module] if touch.change.path not in others],
                 [fixed for fixed in fixes[module] if fixed.path not in others],
@@ -100,14 +95,14 @@ def _open(stories: Iterable[Story]) -> list[Story]:
     return [story for story in stories if not story.group.causes]
 
 
-def _read(study: Study, stories: Sequence[Story], changes: Callable[[Story], Iterable[FileChange]]) -> None:
+def _read(past: Past, stories: Sequence[Story], changes: Callable[[Story], Iterable[FileChange]]) -> None:
     """Let each story know the hash of its module on both sides of these changes."""
     wanted: dict[Story, set[Job]] = {story: set(versions(changes(story))) for story in stories}
     files = hash_files(
-        study.blobs, {job for story in stories if not story.found.declaration for job in wanted[story]}
+        past.analyser, {job for story in stories if not story.found.declaration for job in wanted[story]}
     )
     classes = hash_classes(
-        study.blobs, {job for story in stories if story.found.declaration for job in wanted[story]}
+        past.analyser, {job for story in stories if story.found.declaration for job in wanted[story]}
     )
     for story, jobs in wanted.items():
         if declaration := story.found.declaration:
@@ -120,32 +115,30 @@ def _read(study: Study, stories: Sequence[Story], changes: Callable[[Story], Ite
             story.hashes |= {job: files[job] for job in jobs & files.keys()}
 
 
-def _code(study: Study, stories: Sequence[Story]) -> dict[Story, Statements]:
+def _code(past: Past, stories: Sequence[Story]) -> dict[Story, Statements]:
     jobs = {story: (story.found.path, story.found.blob) for story in stories}
-    packed = study.blobs.analyse(read_statements, jobs.values(), "Reading source")
+    packed = past.analyser.analyse(read_statements, jobs.values(), "Reading source")
     return {story: Statements(packed.get(job, b"")) for story, job in jobs.items()}
 
 
-def _by_time_window(study: Study, stories: Sequence[Story], rules: Rules) -> None:
-    taken = {story: labeller_rules.fixes_in_window(story, rules) for story in stories}
-    edits = study.edits(fixed.change for files in taken.values() for fixed in files)
+def _by_time_window(past: Past, stories: Sequence[Story]) -> None:
+    taken = {story: labeller_rules.fixes_in_window(story) for story in stories}
+    edits = past.edits.of(fixed.change for files in taken.values() for fixed in files)
     for story in stories:
-        story.group.causes += labeller_rules.time_windows(story, taken[story], edits, rules)
+        story.group.causes += labeller_rules.time_windows(story, taken[story], edits)
 
 
-def _by_affected_version(study: Study, stories: Sequence[Story], rules: Rules) -> None:
+def _by_affected_version(past: Past, stories: Sequence[Story]) -> None:
     taken = {
-        story: fixes
-        for story in stories
-        if (fixes := labeller_rules.fixes_listing_a_buggy_release(story, rules))
+        story: fixes for story in stories if (fixes := labeller_rules.fixes_listing_a_buggy_release(story))
     }
-    edits = study.edits(fixed.change for files in taken.values() for fixed in files)
-    for story, code in _code(study, list(taken)).items():
+    edits = past.edits.of(fixed.change for files in taken.values() for fixed in files)
+    for story, code in _code(past, list(taken)).items():
         story.group.causes += labeller_rules.affected_versions(story, taken[story], edits, code)
     unknown = {story: labeller_rules.nearest_changes(story) for story in _open(stories)}
     # The nearest usually settles it, and then the others need not be read.
-    edits = study.edits(fixed.change for near in unknown.values() for fixed in near[:1])
-    edits |= study.edits(
+    edits = past.edits.of(fixed.change for near in unknown.values() for fixed in near[:1])
+    edits |= past.edits.of(
         fixed.change
         for story, near in unknown.items()
         if near and labeller_rules.false_fix(story, near[0], edits.get(near[0].change))
@@ -155,38 +148,31 @@ def _by_affected_version(study: Study, stories: Sequence[Story], rules: Rules) -
         story.group.causes += labeller_rules.unknown_affected_version(story, near, edits)
 
 
-def _by_dates(study: Study, stories: Sequence[Story]) -> None:
+def _by_dates(past: Past, stories: Sequence[Story]) -> None:
     """What goes wrong where a release is buggy between a fix's origin and the fix."""
     for story in stories:
         story.group.causes += between.fixes_dated_across_branches(story)
     branched = {story: story.likely_fixes for story in _open(stories) if between.origins_elsewhere(story)}
-    lines = _changed_lines(study, branched, between.origins_elsewhere)
+    blamed = past.origins.introducers([fixed for fixes in branched.values() for fixed in fixes], "b")
     for story in branched:
-        story.group.causes += between.origins_dated_across_branches(story, lines)
+        story.group.causes += between.origins_dated_across_branches(story, blamed)
     idle = {
         story: [f for f in between.fixes_between(story, story.later_fixes) if story.keeps_code(f.change)]
         for story in _open(stories)
     }
-    edits = study.edits(fixed.change for fixes in idle.values() for fixed in fixes)
+    edits = past.edits.of(fixed.change for fixes in idle.values() for fixed in fixes)
     for story, fixes in idle.items():
         causes = (labeller_rules.false_fix(story, fixed, edits.get(fixed.change)) for fixed in fixes)
         story.group.causes += filter(None, causes)
     reformatted = {story: story.later_fixes for story in _open(stories) if between.reformattings(story)}
-    lines = _changed_lines(study, reformatted, between.reformattings)
+    blamed = past.origins.introducers([fixed for fixes in reformatted.values() for fixed in fixes], "b")
     for story in reformatted:
-        story.group.causes += between.non_code_origins(story, lines)
+        story.group.causes += between.non_code_origins(story, blamed)
 
 
-def _changed_lines(
-    study: Study, fixes: dict[Story, list[FixedFile]], origins: Callable[[Story], Iterable[Touch]]
-) -> ChangedLines:
-    changes = [change for story in fixes for _, change in (*origins(story), *fixes[story])]
-    return ChangedLines(study, changes)
-
-
-def _by_false_fixes(study: Study, stories: Sequence[Story]) -> None:
+def _by_false_fixes(past: Past, stories: Sequence[Story]) -> None:
     """No later fix found a fault in this code, so the label may stem from one that mended nothing here."""
-    edits = study.edits(fixed.change for story in stories for fixed in story.later_fixes)
+    edits = past.edits.of(fixed.change for story in stories for fixed in story.later_fixes)
     for story in stories:
         causes = [
             labeller_rules.false_fix(story, fixed, edits.get(fixed.change)) for fixed in story.later_fixes
@@ -194,22 +180,22 @@ def _by_false_fixes(study: Study, stories: Sequence[Story]) -> None:
         story.group.causes += filter(None, causes if all(causes) else causes[:1])
 
 
-def _first_faults(study: Study, stories: Sequence[Story]) -> dict[Story, FixedFile]:
+def _first_faults(past: Past, stories: Sequence[Story]) -> dict[Story, FixedFile]:
     """The earliest later fix whose fault is in each group's code. Most are found in the first round."""
-    code = _code(study, [story for story in stories if story.later_fixes])
+    code = _code(past, [story for story in stories if story.later_fixes])
     found: dict[Story, FixedFile] = {}
     for start, stop in ((0, 1), (1, 4), (4, None)):
         fixes = {story: story.later_fixes[start:stop] for story in code if story not in found}
-        faults = Faults(study, [fixed for files in fixes.values() for fixed in files], with_origins=False)
+        faults = read_faults(past, [fixed for files in fixes.values() for fixed in files], with_origins=False)
         holding = {
-            story: [fixed for fixed in files if (fault := faults.of(fixed)) and fault.is_in(code[story])]
+            story: [fixed for fixed in files if fixed in faults and faults[fixed][0].match(code[story])]
             for story, files in fixes.items()
         }
-        telling = set(without_supporting_changes(study, [f for files in holding.values() for f in files]))
+        telling = set(past.edits.without_supporting_changes([f for files in holding.values() for f in files]))
         holding = {story: [fixed for fixed in files if fixed in telling] for story, files in holding.items()}
         # A file's fault is a class's only if the fix changed that class.
         of_classes = [story for story in holding if story.found.declaration]
-        _read(study, of_classes, lambda story: [fixed.change for fixed in holding[story]])  # noqa: B023
+        _read(past, of_classes, lambda story: [fixed.change for fixed in holding[story]])  # noqa: B023
         for story, files in holding.items():
             if own := [f for f in files if not story.found.declaration or story.changes_code(f.change)]:
                 found[story] = own[0]

@@ -6,22 +6,23 @@ from labelkit.audit.causes.between import fix_elsewhere, non_code_fix
 from labelkit.audit.causes.story import Story, short
 from labelkit.audit.tsili import Cause
 from labelkit.fixes import FixedFile
+from labelkit.fixes.edits import Edit
+from labelkit.fixes.faults import Statements
 from labelkit.fixes.messages import names_an_issue
 from labelkit.history import FileChange
-from labelkit.mining.alignment import Statements
-from labelkit.mining.edits import Edit
-from labelkit.mining.labellers import Rules
+from labelkit.mining.labellers.affected_version import affected_releases
+from labelkit.mining.labellers.time_window import window_end
 from labelkit.runtime.versions import version_key
 
 Edits = Mapping[FileChange, Edit]
 _TWO_YEARS = 730 * 86_400
 
 
-def fixes_in_window(story: Story, rules: Rules) -> list[FixedFile]:
+def fixes_in_window(story: Story) -> list[FixedFile]:
     """What made the buggy labels by time window. Where no known fix did, it was one of the other commits."""
     taken = []
     for release in story.buggy:
-        start, end = story.date(release), rules.window_end(story.study.releases[release], story.study)
+        start, end = story.date(release), window_end(story.past.releases[release], story.past)
         known, others = (
             [f for f in files if start < f.fix.commit.committed <= end]
             for files in (story.fixes, story.all_changes)
@@ -30,13 +31,13 @@ def fixes_in_window(story: Story, rules: Rules) -> list[FixedFile]:
     return list(dict.fromkeys(taken))
 
 
-def fixes_listing_a_buggy_release(story: Story, rules: Rules) -> list[FixedFile]:
+def fixes_listing_a_buggy_release(story: Story) -> list[FixedFile]:
     buggy = {version_key(story.name(release)) for release in story.buggy}
     return [
         fixed
         for fixed in story.fixes
         if buggy & set(map(version_key, fixed.fix.affected))
-        or set(story.buggy) & rules.affected_releases(fixed.fix, story.study)
+        or {story.past.releases[index] for index in story.buggy} & affected_releases(fixed.fix, story.past)
     ]
 
 
@@ -45,7 +46,7 @@ def false_fix(story: Story, fixed: FixedFile, edit: Edit | None) -> Cause | None
     fix = fixed.fix.commit
     if edit and edit.hash_before == edit.hash_after and fixed.change.old_blob != fixed.change.new_blob:
         return non_code_fix(fix)
-    if edit and edit.is_refactoring and len(story.study.changes_of(fix.id)) > 1:
+    if edit and edit.is_refactoring and len(story.past.history.changes([fix.id])[fix.id]) > 1:
         what = "renamed things" if edit.spans else "changed imports"
         return Cause(
             "mixed-purpose-fix", (fix.id,), f"{short(fix)} fixed other files, and only {what} in this one."
@@ -53,12 +54,10 @@ def false_fix(story: Story, fixed: FixedFile, edit: Edit | None) -> Cause | None
     return None
 
 
-def time_windows(story: Story, taken: Sequence[FixedFile], edits: Edits, rules: Rules) -> Iterator[Cause]:
+def time_windows(story: Story, taken: Sequence[FixedFile], edits: Edits) -> Iterator[Cause]:
     for fixed in taken:
         fix, edit = fixed.fix.commit, edits.get(fixed.change)
-        too_late = [
-            r for r in story.clean if fix.committed > rules.window_end(story.study.releases[r], story.study)
-        ]
+        too_late = [r for r in story.clean if fix.committed > window_end(story.past.releases[r], story.past)]
         too_early = [r for r in story.clean if fix.committed <= story.date(r)]
         if not (too_late or too_early):
             continue
@@ -88,7 +87,7 @@ def affected_versions(
             continue
         if ignored:
             detail = f"A version was ignored: {link.issue} lists {', '.join(ignored)} too."
-        elif edit and edit.fault().is_in(code):
+        elif edit and edit.fault().match(code):
             detail = (
                 f"A version is missing: {link.issue} does not list {story.name(story.clean[0])}, "
                 "which has the fault."

@@ -9,7 +9,7 @@ from labelkit.fixes import Fix, FixedFile
 from labelkit.fixes.messages import names_an_issue
 from labelkit.history import Commit, FileChange
 from labelkit.history.log import Touch
-from labelkit.mining.study import Study
+from labelkit.mining.project import Past
 from labelkit.source.analysis import Job
 
 UNKNOWN = "?"
@@ -18,7 +18,7 @@ UNKNOWN = "?"
 
 @dataclass(eq=False)
 class Story:
-    study: Study
+    past: Past
     group: Group
     touches: list[Touch]
     fixes: list[FixedFile]
@@ -58,7 +58,7 @@ class Story:
     @cached_property
     def likely_fixes(self) -> list[FixedFile]:
         """With no tracker to say which issues were bugs, a label may stem from any commit that names one."""
-        if self.study.fixes.issues or self.knows_its_fixes:
+        if self.past.fixes.issues or self.knows_its_fixes:
             return self.later_fixes
         known = {fixed.fix.commit.id for fixed in self.fixes}
         others = [
@@ -81,16 +81,16 @@ class Story:
         return sorted(later, key=lambda fixed: fixed.fix.commit.committed)
 
     def date(self, release: int) -> int:
-        return self.study.releases[release].date
+        return self.past.releases[release].date
 
     def name(self, release: int) -> str:
-        return self.study.releases[release].name
+        return self.past.releases[release].name
 
     def contains(self, release: int, commit: str) -> bool:
-        return bool(self.study.containment[commit] >> release & 1)
+        return bool(self.past.history.containment[commit] >> release & 1)
 
     def separates(self, commit: Commit) -> bool:
-        return 0 < self.study.containment[commit.id] & self._mask < self._mask
+        return 0 < self.past.history.containment[commit.id] & self._mask < self._mask
 
     def codes(self, change: FileChange) -> tuple[str | None, str | None]:
         """The module's hash before and after a change; None where it does not exist."""

@@ -1,12 +1,22 @@
 """What an audit found, in the plain form in which it is also written to `evidence.json`."""
 
 import json
-from collections import Counter
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NotRequired, TypedDict
 
+from labelkit.audit.tsili import Audit, Row, slashed
 from labelkit.datasets.tables import Table
+from labelkit.fixes import FixedFile
+from labelkit.fixes.messages import subject_of
+from labelkit.history.aliases import Aliases
+from labelkit.history.releases import Release
+from labelkit.mining.project import Past
+from labelkit.runtime.lengths import day
 
+_FORGE = re.compile(r"(?:\w+://|[\w.-]+@)(github\.com|gitlab\.com|codeberg\.org)[:/]([\w./-]+?)(?:\.git)?/?")
 INCONSISTENT_COLUMNS = ("group", "module", "release", "label", "cause", "evidence")
 
 
@@ -143,3 +153,74 @@ def cause_names(group: GroupFacts) -> list[str]:
 def evidence_json(findings: list[Findings], background: Background) -> bytes:
     labellings = [{"labeller": each.labeller, "groups": each.groups} for each in findings]
     return json.dumps({"labellings": labellings, **vars(background)}, separators=(",", ":")).encode() + b"\n"
+
+
+def describe_audit(
+    audit: Audit,
+    rows: Sequence[Sequence[Row]],
+    releases: Sequence[Release],
+    labeller: str | None,
+    first_group: int = 1,
+) -> Findings:
+    facts = [
+        ReleaseFacts(
+            release=release.name,
+            revision=release.revision,
+            commit=release.commit or None,
+            date=day(release.date) if release.commit else None,
+            rows=len(own),
+            buggy=sum(row.label > 0 for row in own),
+            inconsistent=verdicts.count("YES"),
+            unknown=verdicts.count("NA"),
+        )
+        for release, own, verdicts in zip(releases, rows, audit.verdicts, strict=True)
+    ]
+    groups = [
+        GroupFacts(
+            group=number,
+            rows=[
+                {"release": releases[row.release].name, "module": row.module, "label": row.label}
+                for row in group.rows
+            ],
+            causes=[
+                {"cause": name, "evidence": list(ids), "detail": detail} for name, ids, detail in group.causes
+            ],
+        )
+        for number, group in enumerate(audit.groups, first_group)
+    ]
+    return Findings(labeller, facts, groups)
+
+
+def describe_background(
+    past: Past | None,
+    labellings: Iterable[Findings],
+    fixes: Mapping[str, Sequence[FixedFile]],
+    names: Iterable[str],
+    aliases: Aliases,
+) -> Background:
+    """`fixes` are by module name, and `names` are all the modules'."""
+    same_module = defaultdict(list)
+    for name in sorted(set(names)):
+        same_module[aliases.of(slashed(name))].append(name)
+    moved = [own for own in same_module.values() if len(own) > 1]
+    fix_ids = {name: list(dict.fromkeys(link.commit.id for link, _ in fixes[name])) for name in sorted(fixes)}
+    causes = (cause for findings in labellings for group in findings.groups for cause in group["causes"])
+    cited = {id for cause in causes for id in cause["evidence"]}.union(*fix_ids.values())
+    if not (past and cited):
+        return Background({}, {}, fix_ids, moved)
+    keys = defaultdict(list)
+    for link in past.fixes.links if past.fixes.issues else ():
+        keys[link.commit.id].append(link.issue)
+    forge = _FORGE.fullmatch(past.history.repository.location.origin_url or "")
+    commits = {
+        id: CommitFacts(
+            date=day(past.history.graph[id].committed),
+            subject=subject_of(past.history.graph[id].message)[:200],
+            issues=keys[id],
+            url=f"https://{forge[1]}/{forge[2]}/commit/{id}" if forge else None,
+        )
+        for id in sorted(cited)
+    }
+    named = {key for commit in commits.values() for key in commit["issues"]}
+    issues = {i.key: IssueFacts(title=i.title, url=i.url) for i in past.fixes.issues or () if i.key in named}
+    return Background(commits, issues, fix_ids, moved)

@@ -1,4 +1,4 @@
-"""The source files of each release that get a row, and their code."""
+"""Units: what gets a row and a label. These are the source files of each release, with their code."""
 
 import marshal
 import sys
@@ -6,18 +6,25 @@ from collections import Counter
 from functools import cache, cached_property
 from typing import NamedTuple, get_args
 
-from labelkit.fixes import FixedFile
-from labelkit.history.aliases import Aliases
-from labelkit.mining.alignment import fingerprints
-from labelkit.mining.moves import same_code_moves
-from labelkit.mining.study import Study, by_module
+from labelkit.fixes.faults import fingerprints
+from labelkit.history.aliases import Aliases, same_code_moves
+from labelkit.history.log import History
+from labelkit.history.releases import Release
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.progress import track
 from labelkit.source import is_generated, language_of, parse, parsed_cleanly
-from labelkit.source.analysis import MISSING
+from labelkit.source.analysis import MISSING, Analyser
 from labelkit.source.attributes import Attributes
 from labelkit.source.kinds import Kind
 from labelkit.source.selection import FileFilter, Selection, Snapshot, Verdict, by_folder
+
+
+class Unit(NamedTuple):
+    """What a row stands for: a file of a revision, a function of that file, or with no path the commit."""
+
+    revision: Release
+    path: str = ""
+    function: str = ""
 
 
 class Source(NamedTuple):
@@ -29,22 +36,24 @@ class Source(NamedTuple):
 
 
 class Modules:
-    def __init__(self, study: Study, wishes: FileFilter, *, measure: bool) -> None:
-        self._study = study
-        trees, snapshots = _read_trees(study)
-        self.blobs = [trees[release.commit] for release in study.releases]
+    def __init__(self, history: History, analyser: Analyser, wishes: FileFilter, *, measure: bool) -> None:
+        self._history, self._releases = history, history.timeline.releases
+        self.with_tests = wishes.include_tests
+        trees, snapshots = _read_trees(history)
+        self.blobs = [trees[release.commit] for release in self._releases]
         """For each release, the blob of each source file, whether it gets a row or not."""
         selection = Selection(snapshots, wishes)
         verdicts = selection.verdicts
         jobs = sorted({job for files in self.blobs for job in files.items() if verdicts[job[0]].wanted})
-        analysed = study.blobs.analyse(measure_source if measure else read_source, jobs, "Reading source")
+        analysed = analyser.analyse(measure_source if measure else read_source, jobs, "Reading source")
         if asked_for := [
             job for job, own in analysed.items() if not own and verdicts[job[0]].even_if_generated
         ]:
-            analysed |= study.blobs.analyse(measure_any_source, asked_for, "Reading generated source")
+            analysed |= analyser.analyse(measure_any_source, asked_for, "Reading generated source")
         sources = {job: Source(*facts) for job, facts in analysed.items() if facts}
         self.rows: list[dict[str, Source]] = [{} for _ in self.blobs]
         """For each release, its modules in the order of their paths."""
+        self._rows_of = dict(zip(self._releases, self.rows, strict=True))
         self.kinds = Counter(dict.fromkeys([*get_args(Kind), "excluded", "unreadable"], 0))
         """Source files by kind, counted once per release."""
         left_out = {}
@@ -61,7 +70,7 @@ class Modules:
         self.left_out = by_folder(left_out)
         """The number of paths without a row, by kind and folder."""
         self.notes = list(selection.notes(set().union(*self.blobs), set().union(*self.rows)))
-        self._check(missing=sum(study.blobs.skipped.get(job) == MISSING for job in jobs), wanted=len(jobs))
+        self._check(missing=sum(analyser.skipped.get(job) == MISSING for job in jobs), wanted=len(jobs))
 
     @cached_property
     def aliases(self) -> Aliases:
@@ -71,26 +80,26 @@ class Modules:
             for release, rows in enumerate(self.rows)
             for path, source in rows.items()
         )
-        return Aliases([*self._study.history.moves, *same_code_moves(hashes, self.blobs)])
+        return Aliases([*self._history.files.moves, *same_code_moves(hashes, self.blobs)])
 
     @cached_property
-    def places(self) -> dict[str, list[tuple[int, str]]]:
-        """Each module's rows, as (release, path)."""
+    def units(self) -> dict[str, dict[Release, list[Unit]]]:
+        """Each module's rows, by release."""
         module_of = cache(self.aliases.of)
-        places: dict[str, list[tuple[int, str]]] = {}
-        for release, rows in enumerate(self.rows):
+        units: dict[str, dict[Release, list[Unit]]] = {}
+        for release, rows in zip(self._releases, self.rows, strict=True):
             for path in rows:
-                places.setdefault(module_of(path), []).append((release, path))
-        return places
+                units.setdefault(module_of(path), {}).setdefault(release, []).append(Unit(release, path))
+        return units
 
-    @cached_property
-    def fixed_files(self) -> dict[str, list[FixedFile]]:
-        """The fixes of each module that has rows."""
-        grouped = by_module(self._study.fixed_files, self.aliases.of)
-        return {module: fixed for module, fixed in grouped.items() if module in self.places}
+    def has(self, unit: object) -> bool:
+        return isinstance(unit, Unit) and unit.path in self._rows_of.get(unit.revision, ())
+
+    def source_of(self, unit: Unit) -> Source:
+        return self._rows_of[unit.revision][unit.path]
 
     def _check(self, missing: int, wanted: int) -> None:
-        name = self._study.repository.name
+        name = self._history.repository.name
         if 2 * missing > wanted:
             raise InputError(
                 f"{missing} of the {wanted} versions of {name}'s source files are not in this partial "
@@ -104,19 +113,22 @@ class Modules:
                 if found
                 else "Check the releases."
             )
+            if folder := self._history.repository.location.folder:
+                advice += f" Only the folder {folder} was looked at. For all of it, give the top folder."
             raise InputError(
                 f"The releases of {name} hold no product code in a supported language (found: "
                 f"{found or 'none'}). " + advice
             )
 
 
-def _read_trees(study: Study) -> tuple[dict[str, dict[str, str]], list[Snapshot]]:
+def _read_trees(history: History) -> tuple[dict[str, dict[str, str]], list[Snapshot]]:
     """The source files of each release and of the latest known revision, whose attributes count most."""
-    repository = study.repository
-    head = repository.resolve(["HEAD"])[0] if study.until is None else None
-    latest = head or max(study.all_releases, key=lambda release: release.date).commit
-    newest_first = sorted(study.releases, key=lambda release: release.date)[::-1]
-    is_source = cache(language_of)
+    repository, timeline = history.repository, history.timeline
+    folder = repository.location.folder
+    head = repository.resolve(["HEAD"])[0] if timeline.until is None else None
+    latest = head or max(timeline.all_releases, key=lambda release: release.date).commit
+    newest_first = sorted(timeline.releases, key=lambda release: release.date)[::-1]
+    is_source = cache(lambda path: path.startswith(folder) and language_of(path))
 
     @cache
     def attributes_in(files: tuple[tuple[str, str], ...]) -> Attributes:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from labelkit.mining.alignment import Hunk
+from labelkit.fixes.faults import Hunk
 from labelkit.source import Language, identifiers, is_block_end, without_names
 
 _DECLARATION = re.compile(

@@ -96,6 +96,14 @@ class _Side:
         return window[0] is not None and window == list(range(window[0], window[0] + len(window)))
 
 
+class Match(NamedTuple):
+    """Where a version of a file holds a fault, and how surely."""
+
+    positions: tuple[int, ...]
+    """Of its faulty statements; for a missing one, of those around the gap."""
+    confidence: float
+
+
 class Fault:
     """What one fix changed in one file."""
 
@@ -113,22 +121,27 @@ class Fault:
             for hunk in self.hunks
         ]
 
-    def is_in(self, code: Statements) -> bool:
+    def match(self, code: Statements) -> Match | None:
         if not self._sides or 2 * sum(old.may_match(code) for old, _ in self._sides) < len(self._sides):
-            return False
-        if code.sequence in (self._before.sequence, self._after.sequence):
-            return code.sequence == self._before.sequence
+            return None
+        if code.sequence == self._before.sequence:
+            return Match(tuple(at for hunk in self.hunks for at in suspects(hunk)), 1.0)
+        if code.sequence == self._after.sequence:
+            return None
         with_before, with_after = _align(self._before, code), _align(self._after, code)
-        faulty = fixed = 0
-        for old, new in self._sides:
+        faulty, fixed = [], 0
+        for hunk, (old, new) in zip(self.hunks, self._sides, strict=True):
             is_old, is_new = old.matches(with_before), new.matches(with_after)
             if is_old and is_new and old.is_distinctive != new.is_distinctive:
                 is_old, is_new = old.is_distinctive, new.is_distinctive
             elif is_old and is_new:
                 is_old, is_new = old.is_intact(with_before), new.is_intact(with_after)
-            faulty += is_old and not is_new
+            faulty += [hunk] * (is_old and not is_new)
             fixed += is_new and not is_old
-        return 2 * faulty >= len(self._sides) and fixed < faulty
+        if 2 * len(faulty) < len(self._sides) or fixed >= len(faulty):
+            return None
+        positions = (with_before[at] for hunk in faulty for at in suspects(hunk))
+        return Match(tuple(filter(None, positions)), len(faulty) / len(self._sides))
 
 
 def suspects(hunk: Hunk) -> Sequence[int]:

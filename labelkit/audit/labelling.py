@@ -1,0 +1,215 @@
+"""Label a repository in one way or several, and audit the labels: what `mine` and a bare `scan` do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+from cpdp.confusion import mcc
+from labelkit.audit.causes import explain_groups
+from labelkit.audit.findings import Background, Findings, describe_audit, describe_background
+from labelkit.audit.tsili import Found, Row, find_inconsistencies
+from labelkit.datasets import Dataset
+from labelkit.datasets.tables import Table
+from labelkit.history import Repository
+from labelkit.history.releases import refuse_shared_commits
+from labelkit.mining.coverage import WEAKER_EVIDENCE, Coverage
+from labelkit.mining.features import FEATURES, release_features
+from labelkit.mining.labels import Labeller, Labels, NotApplicable, is_young, run_labeller
+from labelkit.mining.options import Options
+from labelkit.mining.project import Project, read_project
+from labelkit.mining.units import Unit
+from labelkit.runtime.errors import some_of
+from labelkit.runtime.versions import version_key
+from labelkit.trackers import IssueSet
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """One labeller's labels, audited. The lists have an item for each release."""
+
+    labels: Labels
+    rows: list[list[Row]]
+    verdicts: list[list[str]]
+    findings: Findings
+    days_to_fix: int | None
+
+
+class Agreement(NamedTuple):
+    first: str
+    second: str
+    both_buggy: int
+    first_only: int
+    second_only: int
+    mcc: float | None
+
+
+@dataclass(frozen=True)
+class Labelling:
+    project: Project
+    options: Options
+    issues: IssueSet | None
+    runs: dict[str, Labelled]
+    """By labeller. All have the same rows."""
+    not_applicable: dict[str, str]
+    undecided: dict[Unit, str]
+
+    @property
+    def first(self) -> Labelled:
+        return next(iter(self.runs.values()))
+
+    def coverage(self) -> Coverage:
+        """Ask for it last, when all that could not be read is known."""
+        coverage = Coverage.of(self.project, self.issues, self.undecided)
+        notes = coverage.notes + [WEAKER_EVIDENCE] * (not self.issues)
+        if not self.project.fixes.links:
+            notes.append("No commit message looks like a fix's, so every module is labelled clean.")
+        if young := [release["release"] for release in self.first.findings.releases if release["young"]]:
+            notes.append(
+                f"These releases are too young to have revealed their bugs, and look cleaner than they are: "
+                f"{some_of(young)}. The median time from a release to a fix is {self.first.days_to_fix} days."
+            )
+        return replace(coverage, notes=notes)
+
+    def background(self) -> Background:
+        modules = self.project.modules
+        fixes = {
+            unit.path: files
+            for module, files in self.project.fixed_files_by_module.items()
+            for units in modules.units[module].values()
+            for unit in units
+        }
+        names = (path for rows in modules.rows for path in rows)
+        findings = [run.findings for run in self.runs.values()]
+        return describe_background(self.project, findings, fixes, names, modules.aliases)
+
+    def dataset(self) -> Dataset:
+        project, run, scope = self.project, self.first, self.options.scope
+        tables = {
+            release.name: Table(
+                ("module", *FEATURES, "bug"), [(row.module, *features[row.module], row.label) for row in rows]
+            )
+            for release, rows, features in zip(
+                project.releases, run.rows, release_features(project), strict=True
+            )
+        }
+        dataset = Dataset.of_tables(project.history.repository.name, tables)
+        audited = [
+            release.with_verdicts(verdicts, [row.found and row.found.hash for row in rows])
+            for release, verdicts, rows in zip(dataset.releases, run.verdicts, run.rows, strict=True)
+        ]
+        # Tags alone would not lead a later audit to these.
+        given = set(map(version_key, scope.release or ()))
+        pinned = [
+            one for one in project.releases if scope.tags or scope.every or version_key(one.name) in given
+        ]
+        return replace(dataset, releases=audited, commits={one.name: one.commit for one in pinned})
+
+    def fix_table(self) -> Table:
+        links = self.project.fixes.links
+        return Table(("issue", "commit", "how"), [(link.issue, link.commit.id, link.how) for link in links])
+
+    def bug_table(self) -> Table:
+        order = {release: index for index, release in enumerate(self.project.releases)}
+        buggy = self.first.labels.buggy
+        rows = [
+            (
+                unit.revision.name,
+                unit.path,
+                label.fix.issue,
+                label.fix.commit.id,
+                ";".join(label.introduced_by),
+            )
+            for unit in sorted(buggy, key=lambda unit: (order[unit.revision], unit.path))
+            for label in buggy[unit]
+        ]
+        return Table(("release", "module", "issue", "fix", "introduced_by"), list(dict.fromkeys(rows)))
+
+    def label_table(self) -> Table:
+        columns = ([row.label for rows in run.rows for row in rows] for run in self.runs.values())
+        rows = [
+            (release, row.module, *labels)
+            for (release, row), *labels in zip(self._rows, *columns, strict=True)
+        ]
+        return Table(("release", "module", *self.runs), rows)
+
+    def code_table(self) -> Table:
+        rows = [(release, row.module, row.found and row.found.hash) for release, row in self._rows]
+        return Table(("release", "module", "hash"), rows)
+
+    def agreement(self) -> list[Agreement]:
+        buggy = {name: run.labels.buggy.keys() - self.undecided.keys() for name, run in self.runs.items()}
+        pairs = []
+        for first, second in combinations(buggy, 2):
+            one, other = buggy[first], buggy[second]
+            counts = len(one & other), len(one - other), len(other - one)
+            score = mcc(*counts, len(self._rows) - sum(counts))
+            pairs.append(Agreement(first, second, *counts, score and round(score, 4)))
+        return pairs
+
+    @cached_property
+    def _rows(self) -> list[tuple[str, Row]]:
+        return [(self.project.releases[row.release].name, row) for rows in self.first.rows for row in rows]
+
+
+def label_repository(
+    repository: Repository,
+    options: Options,
+    labellers: Mapping[str, Labeller],
+    *,
+    features: bool,
+    follow_moves: bool = True,
+    jobs: int | None,
+) -> Labelling:
+    """Of several labellers, those that do not apply are left out. Without `features`, it is an audit."""
+    repository.require_history()
+    scope, timeline = options.scope, options.scope.timeline(repository)
+    if not features:
+        refuse_shared_commits(timeline.releases, scope.release or ())
+    issues = options.issues(repository)
+    project = read_project(
+        repository, timeline, issues, scope.files, options.rules, features=features, jobs=jobs
+    )
+    said, not_applicable = {}, {}
+    for name, labeller in labellers.items():
+        try:
+            said[name] = run_labeller(labeller, project)
+        except NotApplicable as error:
+            if len(labellers) == 1:
+                raise
+            not_applicable[name] = error.reason
+    undecided = {unit: reason for labels in said.values() for unit, reason in labels.undecided.items()}
+    runs: dict[str, Labelled] = {}
+    for name, labels in said.items():
+        groups = sum(len(run.findings.groups) for run in runs.values())
+        runs[name] = _audited(project, name, labels, undecided, follow_moves, first_group=groups + 1)
+    return Labelling(project, options, issues, runs, not_applicable, undecided)
+
+
+def _audited(
+    project: Project,
+    name: str,
+    labels: Labels,
+    left_out: Mapping[Unit, str],
+    follow_moves: bool,
+    first_group: int,
+) -> Labelled:
+    modules = project.modules
+    rows = [
+        [
+            Row(index, path, labels.bug_count(unit), Found(path, blobs[path], source.hash))
+            for path, source in own.items()
+            if (unit := Unit(release, path)) not in left_out
+        ]
+        for index, (release, own, blobs) in enumerate(
+            zip(project.releases, modules.rows, modules.blobs, strict=True)
+        )
+    ]
+    audit = find_inconsistencies(rows, modules.blobs, follow_moves)
+    explain_groups(audit, project, modules.blobs, name, mined=True)
+    findings = describe_audit(audit, rows, project.releases, name, first_group)
+    days_to_fix = labels.days_to_fix()
+    for facts, release in zip(findings.releases, project.releases, strict=True):
+        facts["young"] = is_young(release, project, days_to_fix)
+    return Labelled(labels, rows, audit.verdicts, findings, days_to_fix)

@@ -1,0 +1,221 @@
+"""Audit an existing data set against a repository, or against a folder of releases."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from labelkit.audit.causes import explain_groups
+from labelkit.audit.findings import Background, Findings, describe_audit, describe_background
+from labelkit.audit.locating import Located, count_modules, locate
+from labelkit.audit.release_folder import ReleaseFolder
+from labelkit.audit.tsili import Cause, Row, find_inconsistencies, slashed
+from labelkit.datasets import Dataset
+from labelkit.fixes.finding import find_fixes, link_issues
+from labelkit.history import Repository
+from labelkit.history.aliases import Aliases
+from labelkit.history.log import History, Timeline
+from labelkit.history.releases import Release, at_candidates, refuse_shared_commits, release_notes
+from labelkit.mining.coverage import WEAKER_EVIDENCE, Gaps
+from labelkit.mining.options import Options, Scope
+from labelkit.mining.project import Past
+from labelkit.runtime.cache import Cache
+from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.versions import version_key
+from labelkit.source.analysis import Analyser
+from labelkit.trackers import IssueSet
+
+_NO_HISTORY = (
+    "Causes need the project's history. Scan a full clone to get them; "
+    "`git fetch --unshallow --tags` completes a shallow one."
+)
+
+
+@dataclass(frozen=True)
+class Scan:
+    dataset: Dataset
+    """With a verdict on each row."""
+    findings: Findings
+    background: Background
+    fix_counts: dict[str, Any]
+    tracker: dict[str, Any] | None
+    releases_at_candidates: dict[str, str]
+    gaps: Gaps | None
+    """None where there is no history."""
+    unfound: dict[str, dict[str, list[str]]]
+    """The modules of the NA rows, by reason and release."""
+    notes: list[str]
+
+
+class _Code(NamedTuple):
+    """The lists have an item for each of the data set's releases."""
+
+    releases: list[Release]
+    trees: list[dict[str, str]]
+    analyser: Analyser
+
+
+def scan_dataset(
+    place: Repository | ReleaseFolder,
+    dataset: Dataset,
+    options: Options,
+    labelled_by: str | None,
+    *,
+    follow_moves: bool,
+    jobs: int | None,
+) -> Scan:
+    scope, history, issues = options.scope, None, None
+    dataset = _scannable(dataset, scope)
+    if isinstance(place, ReleaseFolder):
+        code = _code_in_folder(place, dataset, scope, jobs)
+    else:
+        code = _code_in_repository(place, dataset, scope, jobs)
+    refuse_shared_commits(code.releases, scope.release or ())
+    if isinstance(place, Repository) and not place.location.shallow:
+        issues = options.issues(place)
+        # The last part of a class name looks like a suffix too.
+        suffixes = _suffixes(dataset) & {_suffix(path) for tree in code.trees for path in tree}
+        history = History(place, Timeline(code.releases), sorted(suffixes) or [".java"], jobs=jobs)
+    past, stories = None, []
+    with history or nullcontext():
+        located, rows = _locate_rows(dataset, code)
+        audit = find_inconsistencies(rows, [own.present for own in located], follow_moves)
+        if history and (audit.groups or issues):
+            linked = link_issues(history, issues) if issues else None
+            past = Past(history, find_fixes(history, linked, audit.paths), code.analyser, options.rules)
+            stories = explain_groups(audit, past, code.trees, labelled_by, mined=False)
+    for group in () if history else audit.groups:
+        group.causes.append(Cause("unexplained", (), _NO_HISTORY))
+
+    findings = describe_audit(audit, rows, code.releases, labelled_by)
+    fixes = {row.module: story.fixes for story in stories for row in story.group.rows}
+    names = (row.module for own in rows for row in own)
+    gaps = Gaps.of(past, {}) if past else Gaps(code.analyser.skipped_files) if history else None
+    return Scan(
+        dataset=dataset.with_releases(
+            release.with_verdicts(verdicts, [row.found and row.found.hash for row in own])
+            for release, verdicts, own in zip(dataset.releases, audit.verdicts, rows, strict=True)
+        ),
+        findings=findings,
+        background=describe_background(past, [findings], fixes, names, Aliases(audit.moves)),
+        fix_counts=past.fixes.counts if past and issues else {"issues": 0},
+        tracker=issues.summary if issues else None,
+        releases_at_candidates=at_candidates(code.releases),
+        gaps=gaps,
+        unfound=_unfound(located, code.releases),
+        notes=[
+            *dataset.warnings,
+            *(gaps.notes if gaps else ()),
+            *_notes(findings, code, issues, bool(history)),
+        ],
+    )
+
+
+def _code_in_repository(repository: Repository, dataset: Dataset, scope: Scope, jobs: int | None) -> _Code:
+    modules = {release.name: release.modules or [] for release in dataset.releases}
+    revisions = scope.release or {}
+    given = set(map(version_key, revisions))
+    remembered = {
+        name: commit
+        for name, commit in dataset.commits.items()
+        if name in modules and version_key(name) not in given
+    }
+    finder = replace(scope, release={**remembered, **revisions}).finder(repository)
+    found = finder.find(list(modules), lambda name, files: count_modules(modules[name], files))
+    by_name = {release.name: release for release in found}
+    releases = [by_name[own.name] for own in dataset.releases]
+    folder = repository.location.folder
+    listings = (repository.files(release.commit).items() for release in releases)
+    trees = [{path: blob for path, blob in files if path.startswith(folder)} for files in listings]
+    return _Code(releases, trees, Analyser(repository.blobs.read, repository.cache, jobs))
+
+
+def _code_in_folder(folder: ReleaseFolder, dataset: Dataset, scope: Scope, jobs: int | None) -> _Code:
+    if scope.tags or scope.every:
+        raise InputError(
+            "--tags and --every need a repository, and this is a folder of releases. Leave them out."
+        )
+    entries = [folder.entry_for(release.name, scope.release or {}) for release in dataset.releases]
+    releases = [
+        Release(own.name, entry.name, "", 0) for own, entry in zip(dataset.releases, entries, strict=True)
+    ]
+    suffixes = (".java", *_suffixes(dataset))
+    trees = [folder.files(entry, suffixes) for entry in entries]
+    return _Code(releases, trees, Analyser(folder.blobs, Cache(None), jobs))
+
+
+def _suffixes(dataset: Dataset) -> set[str]:
+    return {_suffix(slashed(name)) for release in dataset.releases for name in release.modules or ()}
+
+
+def _suffix(path: str) -> str:
+    """A file's suffix, or its name if it has none."""
+    name = path.rpartition("/")[2]
+    return name[max(0, name.rfind(".")) :]
+
+
+def _locate_rows(dataset: Dataset, code: _Code) -> tuple[list[Located], list[list[Row]]]:
+    modules = [release.modules or [] for release in dataset.releases]
+    located = locate(modules, code.trees, code.analyser)
+    _require_code(located, code.releases, modules)
+    rows = []
+    for index, release in enumerate(dataset.releases):
+        labelled = zip(modules[index], release.labels, strict=True)
+        rows.append([Row(index, name, bugs, located[index].found.get(name)) for name, bugs in labelled])
+    return located, rows
+
+
+def _notes(findings: Findings, code: _Code, issues: IssueSet | None, has_history: bool) -> Iterator[str]:
+    yield from release_notes(code.releases, {})
+    if issues:
+        yield from issues.warnings
+    elif findings.groups:
+        yield WEAKER_EVIDENCE if has_history else _NO_HISTORY
+    if unknown := findings.counts["unknown"]:
+        yield f"{unknown:,} rows have no code to compare, and are NA. The summary names them under `skipped`."
+    if len(findings.releases) < 2:
+        yield "The data set has one release, so no two can disagree. Give the files of all releases."
+
+
+def _scannable(dataset: Dataset, scope: Scope) -> Dataset:
+    if len(projects := dataset.projects()) > 1:
+        raise InputError(
+            f"The data set holds {len(projects)} projects ({some_of(projects)}), and a repository holds one. "
+            "Give --dataset that project's folder or files."
+        )
+    names = {version_key(release.name): release.name for release in dataset.releases}
+    for name in [*scope.names, *(scope.release or ())]:
+        if version_key(name) not in names:
+            raise InputError(
+                f"The data set has no release {name}. Its releases are {some_of(names.values(), 30)}."
+            )
+    for release in dataset.releases:
+        if release.modules is None:
+            raise InputError(
+                f"{release.path} has no column that names each row's file or class, so its code cannot be "
+                "found. If it has one, name it with --module."
+            )
+    wanted = set(map(version_key, scope.names)) or names.keys()
+    return dataset.with_releases(
+        release for release in dataset.releases if version_key(release.name) in wanted
+    )
+
+
+def _require_code(located: list[Located], releases: list[Release], modules: list[list[str]]) -> None:
+    for own, release, names in zip(located, releases, modules, strict=True):
+        if names and not own.found:
+            raise InputError(
+                f"No module of release {release.name} has code in {release.revision}: for `{names[0]}`, "
+                f"{own.unfound[names[0]]}. Check that this is a full clone of the data set's project, and "
+                "name the right column with --module or the right revision with `--release "
+                f"{release.name}=REV`."
+            )
+
+
+def _unfound(located: list[Located], releases: list[Release]) -> dict[str, dict[str, list[str]]]:
+    by_reason: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for own, release in zip(located, releases, strict=True):
+        for name, reason in own.unfound.items():
+            by_reason[reason][release.name].append(name)
+    return {reason: dict(by_release) for reason, by_release in by_reason.items()}

@@ -1,0 +1,83 @@
+"""What a run read, and all that it left out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from labelkit.history.releases import at_candidates, release_notes
+from labelkit.mining.project import Past, Project
+from labelkit.mining.units import Unit
+from labelkit.runtime.errors import some_of
+from labelkit.trackers import IssueSet
+
+WEAKER_EVIDENCE = (
+    "With no tracker, fixes were found from commit messages, which is the weaker evidence. "
+    "Give --jira-project, --github or --issues to use the project's bug reports."
+)
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """What could not be analysed, each with the reason."""
+
+    files: dict[str, str] = field(default_factory=dict)
+    untraced_fixes: dict[str, str] = field(default_factory=dict)
+    undecided_rows: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By release and path. They are left out, since they are not known to be clean."""
+
+    @classmethod
+    def of(cls, past: Past, undecided: Mapping[Unit, str]) -> "Gaps":
+        """Ask once all the work is done."""
+        rows: dict[str, dict[str, str]] = {}
+        for unit in sorted(undecided, key=lambda unit: (past.releases.index(unit.revision), unit.path)):
+            rows.setdefault(unit.revision.name, {})[unit.path] = undecided[unit]
+        untraced = sorted((file.fix.commit.id, reason) for file, reason in past.origins.untraced.items())
+        return cls(past.analyser.skipped_files, dict(untraced), rows)
+
+    @property
+    def notes(self) -> list[str]:
+        rows = sum(map(len, self.undecided_rows.values()))
+        counted = [
+            f"Files that could not always be analysed: {len(self.files):,} ({some_of(self.files, 2)})."
+            * bool(self.files),
+            f"Fixes whose origins could not be traced: {len(self.untraced_fixes):,}."
+            * bool(self.untraced_fixes),
+            f"Rows left out because their label could not be decided: {rows:,}." * bool(rows),
+        ]
+        return [" ".join([*filter(None, counted), "The summary names them under `skipped`."])] * any(counted)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Of a run that labels a repository."""
+
+    fix_counts: dict[str, Any]
+    tracker: dict[str, Any] | None
+    """What the issues were read from; None if fixes come from commit messages."""
+    file_kinds: dict[str, int]
+    releases_at_candidates: dict[str, str]
+    skipped_tags: dict[str, str]
+    skipped_paths: dict[str, dict[str, int]]
+    skipped_fixes: dict[str, str]
+    gaps: Gaps
+    notes: list[str]
+
+    @classmethod
+    def of(cls, project: Project, issues: IssueSet | None, undecided: Mapping[Unit, str]) -> "Coverage":
+        timeline, modules, gaps = project.history.timeline, project.modules, Gaps.of(project, undecided)
+        notes = [*gaps.notes, *release_notes(timeline.releases, timeline.skipped_tags), *modules.notes]
+        return cls(
+            fix_counts=project.fixes.counts,
+            tracker=issues.summary if issues else None,
+            file_kinds=dict(modules.kinds),
+            releases_at_candidates=at_candidates(timeline.releases),
+            skipped_tags=dict(timeline.skipped_tags),
+            skipped_paths=modules.left_out,
+            skipped_fixes=project.fixes.skipped,
+            gaps=gaps,
+            notes=[*notes, *(issues.warnings if issues else ())],
+        )
+
+    @property
+    def fixes_from(self) -> str:
+        return "tracker" if self.tracker else "commit messages"

@@ -1,0 +1,104 @@
+"""Labels: what a labeller gives, and how one is found and run."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from statistics import median
+from typing import NamedTuple
+
+from labelkit.fixes import Fix
+from labelkit.fixes.faults import Match
+from labelkit.history.releases import Release
+from labelkit.mining.labellers.registry import LABELLERS
+from labelkit.mining.project import Project
+from labelkit.mining.units import Unit
+from labelkit.runtime.errors import InputError
+
+_DAY = 86_400
+
+
+class Label(NamedTuple):
+    """A unit holds the bug of a fix."""
+
+    unit: Unit
+    fix: Fix
+    introduced_by: tuple[str, ...] = ()
+    match: Match | None = None
+
+
+class Undecided(NamedTuple):
+    """A unit may hold a bug, but what would tell cannot be read. It gets no row unless it holds another."""
+
+    unit: Unit
+    reason: str
+
+
+class NotApplicable(InputError):
+    """A labeller needs something that the project lacks."""
+
+    def __init__(self, reason: str, advice: str = "Choose another labeller.") -> None:
+        super().__init__(f"The labeller cannot be used: {reason}. {advice}")
+        self.reason = reason
+
+
+Labeller = Callable[[Project], Iterable[Label | Undecided]]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """All that one labeller said. The other units are clean."""
+
+    buggy: dict[Unit, list[Label]]
+    undecided: dict[Unit, str]
+
+    def bug_count(self, unit: Unit) -> int:
+        return len({label.fix.bug for label in self.buggy[unit]}) if unit in self.buggy else 0
+
+    def days_to_fix(self) -> int | None:
+        """The median time from a release to the first fix of a bug in it."""
+        waits: dict[tuple[Release, str], int] = {}
+        for (release, *_), labels in self.buggy.items():
+            for fix in (label.fix for label in labels):
+                if (wait := fix.commit.committed - release.date) > 0:
+                    waits[release, fix.bug] = min(wait, waits.get((release, fix.bug), wait))
+        return round(median(waits.values()) / _DAY) if waits else None
+
+
+def find_labeller(labeller: str | Labeller) -> tuple[str, Labeller]:
+    """The name and the function of one of ours, of `package.module:function`, or of the function itself."""
+    if callable(labeller):
+        return getattr(labeller, "__name__", type(labeller).__name__), labeller
+    if labeller not in LABELLERS and ":" not in labeller:
+        raise InputError(
+            f"--labeller is `{labeller}`. Choose one of {', '.join(LABELLERS)}, or name your own as "
+            "package.module:function."
+        )
+    try:
+        function = resolve_name(LABELLERS.get(labeller, labeller))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"The labeller `{labeller}` cannot be loaded ({error}). Check its name.") from error
+    if not callable(function):
+        raise InputError(f"The labeller `{labeller}` is not a function. Name one that takes the project.")
+    return labeller, function
+
+
+def run_labeller(labeller: Labeller, project: Project) -> Labels:
+    buggy, undecided = defaultdict(list), {}
+    for said in labeller(project):
+        if not isinstance(said, Label | Undecided) or not project.modules.has(said.unit):
+            raise InputError(
+                f"The labeller gave {str(said)[:80]}. It must give `Label(unit, fix)` for units of the "
+                "project, such as those of `project.units_of(file)`."
+            )
+        if isinstance(said, Label):
+            buggy[said.unit].append(said)
+        else:
+            undecided[said.unit] = said.reason
+    return Labels(dict(buggy), {unit: why for unit, why in undecided.items() if unit not in buggy})
+
+
+def is_young(release: Release, project: Project, days_to_fix: int | None) -> bool:
+    """Age is counted up to the last known fix, since an issue list may end long before the history does."""
+    last_fix = max((link.commit.committed for link in project.fixes.links), default=0)
+    return days_to_fix is not None and last_fix - release.date < days_to_fix * _DAY

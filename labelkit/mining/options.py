@@ -1,0 +1,164 @@
+"""The options that say what to label, and how. Each field is a keyword of the commands, named as its flag."""
+
+import inspect
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dateutil.relativedelta import relativedelta
+
+from labelkit.history import Repository
+from labelkit.history.log import Timeline
+from labelkit.history.releases import ReleaseFinder
+from labelkit.runtime.errors import InputError, check_choice
+from labelkit.runtime.lengths import day, parse_length
+from labelkit.runtime.versions import version_key
+from labelkit.source import SOURCE_SUFFIXES
+from labelkit.source.selection import FileFilter
+from labelkit.trackers import KEYWORDS, IssueSet, TrackerOptions, load_issues
+from labelkit.trackers.registry import OPTIONS
+
+_File = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which releases and files to label, and as of when."""
+
+    releases: str | Sequence[str] | None = None
+    release: Mapping[str, str] | None = None
+    include_tests: bool = False
+    until: str | date | None = None
+    include: str | Sequence[str] | None = None
+    exclude: str | Sequence[str] | None = None
+    tags: str | None = None
+    every: str | None = None
+
+    def __post_init__(self) -> None:
+        self.files.check()
+        if self.every is not None:
+            parse_length("--every", self.every)
+            if self.tags is not None:
+                raise InputError("--tags and --every are two ways to choose the releases. Give one of them.")
+
+    @property
+    def files(self) -> FileFilter:
+        include, exclude = (
+            [given] if isinstance(given, str) else list(given or ()) for given in (self.include, self.exclude)
+        )
+        return FileFilter(include, exclude, self.include_tests)
+
+    def finder(self, repository: Repository) -> ReleaseFinder:
+        return ReleaseFinder(
+            repository, self.release or {}, SOURCE_SUFFIXES, tags=self.tags, every=self.every
+        )
+
+    @property
+    def names(self) -> list[str]:
+        names = self.releases.split(",") if isinstance(self.releases, str) else self.releases or []
+        return [name.strip() for name in names]
+
+    @property
+    def end(self) -> int | None:
+        """The last second of the `until` day, in UTC."""
+        if self.until is None:
+            return None
+        try:
+            last_day = date.fromisoformat(self.until.strip()) if isinstance(self.until, str) else self.until
+        except ValueError:
+            raise InputError(f"--until is `{self.until}`. Give a date as YYYY-MM-DD.") from None
+        return int(datetime.combine(last_day, time.max, UTC).timestamp())
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {
+            "releases": self.names or None,
+            "release": dict(self.release or {}),
+            "tags": self.tags,
+            "every": self.every,
+            "include": self.files.include or None,
+            "exclude": self.files.exclude or None,
+            "include_tests": self.include_tests,
+            "until": None if self.end is None else day(self.end),
+        }
+
+    def timeline(self, repository: Repository) -> Timeline:
+        finder = self.finder(repository)
+        known, skipped = finder.discover()
+        chosen = known
+        if self.names:
+            chosen = finder.find(
+                list({version_key(name): name for name in [*(self.release or ()), *self.names]}.values())
+            )
+            skipped = {}
+        if not chosen:
+            raise finder.none_found()
+        keys = {version_key(release.name) for release in chosen}
+        others = [release for release in known if version_key(release.name) not in keys]
+        if (end := self.end) is not None:
+            skipped |= {
+                release.revision: "it was released after --until" for release in chosen if release.date > end
+            }
+            first = min(chosen, key=lambda release: release.date)
+            chosen, others = (
+                [release for release in releases if release.date <= end] for releases in (chosen, others)
+            )
+            if not chosen:
+                raise InputError(
+                    f"The first release, {first.name}, dates from {day(first.date)}. Give a later --until."
+                )
+        return Timeline(chosen, others, end, skipped)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The labellers' own options."""
+
+    window: str = "6m"
+    affected: str = "earliest"
+
+    def __post_init__(self) -> None:
+        check_choice("--affected", self.affected, ("earliest", "listed", "range"))
+        self.window_length()
+
+    def window_length(self) -> relativedelta | None:
+        """None if a window lasts until the next release."""
+        return (
+            None if self.options["window"] == "next" else parse_length("--window", self.window, ", or `next`")
+        )
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"window": self.window.strip().lower(), "affected": self.affected}
+
+
+class Options(NamedTuple):
+    scope: Scope
+    rules: Rules
+    tracker: TrackerOptions
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "Options":
+        def own(group: type) -> dict[str, Any]:
+            return {field.name: keywords[field.name] for field in fields(group) if field.name in keywords}
+
+        return cls(Scope(**own(Scope)), Rules(**own(Rules)), TrackerOptions(**keywords))
+
+    def inputs(self, repository: Repository) -> list[Path]:
+        return [repository.location.git_dir, *map(Path, self.tracker.files)]
+
+    def issues(self, repository: Repository) -> IssueSet | None:
+        return load_issues(self.tracker, repository.location.origin_url) if self.tracker.given else None
+
+
+def keywords(*groups: type, tracker: Iterable[str] = KEYWORDS) -> list[inspect.Parameter]:
+    """These groups' fields and these options of the trackers, as a command's parameters."""
+    types = {"text": str | None, "names": str | Sequence[str] | None, "files": _File | Sequence[_File] | None}
+    return [one for group in groups for one in inspect.signature(group).parameters.values()] + [
+        inspect.Parameter(one.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=types[one.takes])
+        for one in OPTIONS
+        if one.name in tracker
+    ]

@@ -1,0 +1,93 @@
+"""The parts that labellers, features and causes read. None depends on the order of calls."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from labelkit.fixes import FixedFile
+from labelkit.fixes.edits import Edits
+from labelkit.fixes.finding import Fixes, find_fixes, link_issues
+from labelkit.history import Repository
+from labelkit.history.log import History, Timeline
+from labelkit.history.releases import Release
+from labelkit.mining.options import Rules
+from labelkit.mining.origins import Origins
+from labelkit.mining.units import Modules, Unit
+from labelkit.source import SOURCE_SUFFIXES
+from labelkit.source.analysis import Analyser
+from labelkit.source.selection import FileFilter
+from labelkit.trackers import IssueSet
+
+
+@dataclass(frozen=True, eq=False)
+class Past:
+    """A repository's history, its fixes, and the means to read what they changed."""
+
+    history: History
+    fixes: Fixes
+    analyser: Analyser
+    rules: Rules
+
+    @property
+    def releases(self) -> Sequence[Release]:
+        return self.history.timeline.releases
+
+    @cached_property
+    def edits(self) -> Edits:
+        return Edits(self.history, self.analyser)
+
+    @cached_property
+    def origins(self) -> Origins:
+        return Origins(self.history, self.analyser.jobs)
+
+
+@dataclass(frozen=True, eq=False)
+class Project(Past):
+    """What a labeller is given: the past, and the modules to label."""
+
+    modules: Modules
+
+    @cached_property
+    def fixed_files(self) -> list[FixedFile]:
+        """Each file that a fix changed, if it has a row in any release under any name."""
+        return [file for files in self.fixed_files_by_module.values() for file in files]
+
+    @cached_property
+    def fixed_files_by_module(self) -> dict[str, list[FixedFile]]:
+        grouped = by_module(self.fixes.files, self.modules.aliases.of)
+        return {module: files for module, files in grouped.items() if module in self.modules.units}
+
+    def units_of(self, file: FixedFile) -> list[Unit]:
+        """The rows of a fixed file, in every release that has it."""
+        by_release = self.modules.units.get(self.modules.aliases.of(file.path), {})
+        # A reused name can put two files of one release under one module.
+        return [
+            unit for own in by_release.values() for unit in own if len(own) == 1 or unit.path == file.path
+        ]
+
+
+def read_project(
+    repository: Repository,
+    timeline: Timeline,
+    issues: IssueSet | None,
+    files: FileFilter,
+    rules: Rules,
+    *,
+    features: bool,
+    jobs: int | None,
+    may_be_early: bool = False,
+) -> Project:
+    """With `features`, also what only the metrics need. With `may_be_early`, no fix need be known."""
+    analyser = Analyser(repository.blobs.read, repository.cache, jobs)
+    with History(repository, timeline, SOURCE_SUFFIXES, count_lines=features, jobs=jobs) as history:
+        linked = link_issues(history, issues, may_be_early=may_be_early) if issues else None
+        modules = Modules(history, analyser, files, measure=features)
+        return Project(history, find_fixes(history, linked), analyser, rules, modules)
+
+
+def by_module(files: Iterable[FixedFile], module_of: Callable[[str], str]) -> dict[str, list[FixedFile]]:
+    grouped = defaultdict(list)
+    for file in files:
+        grouped[module_of(file.path)].append(file)
+    return grouped

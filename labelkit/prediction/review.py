@@ -1,0 +1,92 @@
+"""What `predict` does: rank a revision's files for review, and say what the ranking rests on."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from labelkit.datasets import Dataset, DatasetSource, read_dataset
+from labelkit.prediction.as_of import Moment
+from labelkit.prediction.training import Training, shared_columns
+from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.lengths import day
+
+PROBABILITY = (
+    "The estimated chance that a file holds a bug which will later be fixed, supposing that such files are "
+    "as common as in the training releases."
+)
+NO_PROBABILITY = "Empty, since an unsupervised ranking estimates none."
+
+
+@dataclass(frozen=True)
+class RevisionFacts:
+    name: str
+    commit: str
+    date: str
+    previous_release: str | None
+    known_until: str | None
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    method: str
+    why_unsupervised: str | None
+    dataset: str | None
+    columns: dict[str, str] | None
+    releases: list[dict[str, Any]]
+    probability: str
+    """What the ranking's probabilities mean."""
+
+
+def read_training(
+    train: "DatasetSource | None", label: str | None, module: str | None, effort: str | None
+) -> Dataset | None:
+    if train is None:
+        if label or module or effort:
+            raise InputError("--label, --module and --effort name columns of --train. Give it, or drop them.")
+        return None
+    dataset = read_dataset(train, label=label, module=module, effort=effort)
+    # A data set that cannot serve is refused before the repository is mined.
+    shared_columns(dataset)
+    return dataset
+
+
+def describe_revision(moment: Moment) -> RevisionFacts:
+    return RevisionFacts(
+        name=moment.revision.name,
+        commit=moment.revision.commit,
+        date=day(moment.revision.date),
+        previous_release=moment.previous.name if moment.previous else None,
+        known_until=None if moment.until is None else day(moment.until),
+    )
+
+
+def describe_model(training: Training, dataset: Dataset | None) -> ModelFacts:
+    trained = not training.obstacle
+    return ModelFacts(
+        method="triage" if trained else "unsupervised",
+        why_unsupervised=training.obstacle,
+        dataset=dataset.name if dataset else None,
+        columns=training.columns if dataset and trained else None,
+        releases=[
+            {"project": one.project, "release": one.name, "rows": len(one), "buggy": int(one.labels.sum())}
+            for one in (training.releases if trained else [])
+        ],
+        probability=PROBABILITY if trained else NO_PROBABILITY,
+    )
+
+
+def training_notes(training: Training, dataset: Dataset | None, moment: Moment) -> list[str]:
+    if training.obstacle:
+        return [
+            f"{training.obstacle} So the ranking is unsupervised. To train a model, give a data set with "
+            "--train, releases with `--every 6m` or --release NAME=REV, or bug reports with --issues."
+        ]
+    if dataset is None:
+        return []
+    names = [
+        feature if feature == column else f"{feature} (its {column})"
+        for feature, column in training.columns.items()
+    ]
+    notes = [f"Features shared with {dataset.name}, and used: {some_of(names, 15)}."]
+    if moment.until is not None:
+        notes.append(f"{dataset.name} is used whole: its labels may rest on fixes after {day(moment.until)}.")
+    return notes
