@@ -7,7 +7,7 @@ from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import DatasetSource, input_paths, read_dataset
 from labelkit.prediction.benchmarking import compare_methods
 from labelkit.prediction.experiments import (
-    checked_methods,
+    Experiment,
 )
 from labelkit.results.benchmark import BenchmarkResult
 
@@ -64,6 +64,6 @@ def benchmark(
     >>> result.figures["Effort curves"].savefig("curves.pdf")  # doctest: +SKIP
     """
     destination = Destination(output, overwrite, input_paths(dataset))
-    chosen = checked_methods("all" if methods is None else methods, protocol, seed)
+    experiment = Experiment("all" if methods is None else methods, protocol, seed, jobs, scheduler)
     data = read_dataset(dataset, label=label, module=module, effort=effort)
-    return destination.publish(compare_methods(data, chosen, features, protocol, seed, jobs, scheduler))
+    return destination.publish(compare_methods(data, experiment, features))

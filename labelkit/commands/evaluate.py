@@ -9,7 +9,7 @@ from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import DatasetSource, input_paths, read_dataset
 from labelkit.prediction.evaluation import evaluate_cleaning
 from labelkit.prediction.experiments import (
-    checked_methods,
+    Experiment,
 )
 from labelkit.results.evaluate import EvaluateResult
 from labelkit.runtime.errors import InputError
@@ -77,9 +77,9 @@ def evaluate(
         raise InputError("--pairs and --cross-project both say what trains for what. Give one of them.")
     if methods is None:
         methods = _CROSS_PROJECT_METHODS if cross_project else _LEARNERS
-    chosen = checked_methods(
-        methods, protocol, seed, everything=_LEARNERS + cpdp.METHODS, around_learner=cpdp.Prepared
+    everything = _LEARNERS + cpdp.METHODS
+    experiment = Experiment(
+        methods, protocol, seed, jobs, scheduler, everything=everything, around_learner=cpdp.Prepared
     )
     data = read_dataset(dataset, label=label, module=module, effort=effort)
-    result = evaluate_cleaning(data, chosen, file, cross_project, protocol, seed, jobs, scheduler)
-    return destination.publish(result)
+    return destination.publish(evaluate_cleaning(data, experiment, file, cross_project))

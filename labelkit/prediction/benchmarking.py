@@ -1,43 +1,34 @@
 """Methods compared on a data set under the strict cross-project protocol."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 import cpdp
 from labelkit.datasets import Dataset
 from labelkit.datasets.features import NOT_SHARED, Features
-from labelkit.prediction.experiments import as_arrays, input_errors, mapper_for, require_effort
+from labelkit.prediction.experiments import Experiment, as_arrays, input_errors, require_effort
 from labelkit.results.benchmark import BenchmarkCounts, BenchmarkResult, BenchmarkSkipped
 from labelkit.runtime.errors import InputError, some_of
 
 
-def compare_methods(
-    data: Dataset,
-    methods: Mapping[str, cpdp.Method],
-    features: Sequence[str] | None,
-    protocol: str,
-    seed: int,
-    jobs: int | None,
-    scheduler: str | None,
-) -> BenchmarkResult:
+def compare_methods(data: Dataset, experiment: Experiment, features: Sequence[str] | None) -> BenchmarkResult:
     used, left_out = _choose_features(data, features)
     require_effort(data.releases)
     with input_errors():
         releases = [as_arrays(release, used) for release in data.releases]
-        mapper = mapper_for(data.row_count, jobs, scheduler)
-        outcome = cpdp.cross_project(releases, methods, protocol=protocol, seed=seed, mapper=mapper)
+        outcome = cpdp.cross_project(releases, **experiment.keywords(data.row_count))
 
     small = dict(outcome.left_out)
     measured = [release for release in releases if release not in small]
     too_small = {f"{release.project} {release.name}": reason for release, reason in small.items()}
     gaps = outcome.results.set_index("method")[list(cpdp.MEASURES)].isna().groupby("method", sort=False).sum()
     undefined = {method: row[row > 0].to_dict() for method, row in gaps.iterrows() if row.any()}
-    options = {"methods": list(methods), "protocol": protocol, "features": features and used, "seed": seed}
+    options = {"methods": list(experiment.methods), "protocol": experiment.protocol}
     return BenchmarkResult(
         project=data.name,
-        protocol=protocol,
-        options={**options, **data.options},
+        protocol=experiment.protocol,
+        options={**options, "features": features and used, "seed": experiment.seed, **data.options},
         counts=BenchmarkCounts(
             projects=len({release.project for release in measured}),
             releases=len(measured),

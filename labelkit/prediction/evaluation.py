@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cpdp
 from labelkit.datasets import Dataset, ReleaseTable
-from labelkit.prediction.experiments import input_errors, mapper_for, require_effort
+from labelkit.prediction.experiments import Experiment, input_errors, require_effort
 from labelkit.prediction.splits import Pairing
 from labelkit.results.evaluate import EvaluateCounts, EvaluateResult, EvaluateSkipped
 from labelkit.runtime.errors import InputError, some_of
@@ -19,15 +19,9 @@ _HINDSIGHT = (
 
 
 def evaluate_cleaning(
-    data: Dataset,
-    methods: Mapping[str, cpdp.Method],
-    pairs: Path | None,
-    cross_project: bool,
-    protocol: str,
-    seed: int,
-    jobs: int | None,
-    scheduler: str | None,
+    data: Dataset, experiment: Experiment, pairs: Path | None, cross_project: bool
 ) -> EvaluateResult:
+    methods, protocol = experiment.methods, experiment.protocol
     _require_inconsistent(data.releases, "The data set")
 
     pairing = Pairing(data)
@@ -38,10 +32,8 @@ def evaluate_cleaning(
             splits = pairing.listed(pairs) if pairs else pairing.successive()
         _require_inconsistent(pairing.releases, "What these pairs hold")
         measures = _measures(pairing.releases, methods)
-        mapper = mapper_for(sum(map(len, pairing.releases)), jobs, scheduler)
-        outcome = cpdp.compare_regimes(
-            splits, methods, measures=measures, protocol=protocol, seed=seed, mapper=mapper
-        )
+        rows = sum(map(len, pairing.releases))
+        outcome = cpdp.compare_regimes(splits, measures=measures, **experiment.keywords(rows))
 
     skipped = {f"{train} -> {test}": why for train, test, why in pairing.skipped_pairs + outcome.left_out}
     if not outcome.pairs[["train_inconsistent", "test_inconsistent"]].any(axis=None):
@@ -59,7 +51,7 @@ def evaluate_cleaning(
     unknown = {"the verdict is NA": verdicts["NA"]} if verdicts["NA"] else {}
     return EvaluateResult(
         project=data.name,
-        options={**options, "protocol": protocol, "seed": seed, **data.options},
+        options={**options, "protocol": protocol, "seed": experiment.seed, **data.options},
         counts=EvaluateCounts(len(outcome.pairs), len(pairing.releases), verdicts.total(), verdicts["YES"]),
         features=pairing.features,
         undefined=undefined[undefined > 0].to_dict(),

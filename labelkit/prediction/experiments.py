@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 import cpdp
-from cpdp.experiments.projects import Mapper
 from cpdp.measures import check_protocol
 from cpdp.methods.registry import Methods
 from labelkit.datasets import ReleaseTable
@@ -33,17 +32,25 @@ def check_seed(seed: int) -> None:
         raise InputError(f"The seed is {seed}. Give a number from 0 to {_LARGEST_SEED}.")
 
 
-def checked_methods(methods: Methods, protocol: str, seed: int, **options: Any) -> dict[str, cpdp.Method]:
-    check_seed(seed)
-    with input_errors():
-        check_protocol(protocol)
-        return cpdp.make_methods(methods, seed=seed, protocol=protocol, **options)
+class Experiment:
+    """The methods to run, and how and where. Making one checks these options."""
 
+    def __init__(
+        self, methods: Methods, protocol: str, seed: int, jobs: int | None, scheduler: str | None, **how: Any
+    ) -> None:
+        check_seed(seed)
+        with input_errors():
+            check_protocol(protocol)
+            self.methods = cpdp.make_methods(methods, seed=seed, protocol=protocol, **how)
+        self.protocol, self.seed, self._jobs, self._scheduler = protocol, seed, jobs, scheduler
 
-def mapper_for(rows: int, jobs: int | None, scheduler: str | None) -> Mapper:
-    if jobs is None and rows < _ROWS_WORTH_SHARING:
-        jobs = 1
-    return partial(parallel_map, description="Training and testing", jobs=jobs, scheduler=scheduler)
+    def keywords(self, rows: int) -> dict[str, Any]:
+        """For running one of cpdp's experiments on this many rows."""
+        jobs = 1 if self._jobs is None and rows < _ROWS_WORTH_SHARING else self._jobs
+        mapper = partial(
+            parallel_map, description="Training and testing", jobs=jobs, scheduler=self._scheduler
+        )
+        return {"methods": self.methods, "protocol": self.protocol, "seed": self.seed, "mapper": mapper}
 
 
 def require_effort(releases: Sequence[ReleaseTable]) -> None:
