@@ -24,9 +24,11 @@ if TYPE_CHECKING:
     from labelkit.commands.predict import predict
     from labelkit.commands.scan import scan
     from labelkit.commands.szz import szz
+    from labelkit.mining.labels import Label
 
 __all__ = [
     "InputError",
+    "Label",
     "__version__",
     "benchmark",
     "clean",
@@ -47,7 +49,9 @@ def __getattr__(name: str) -> Any:
     # A command is imported on first use, so that `--help` and the light commands start fast.
     if name not in __all__:
         raise AttributeError(f"module 'labelkit' has no attribute {name!r}")
-    return getattr(import_module(f"labelkit.commands.{name}"), name)
+    return getattr(
+        import_module("labelkit.mining.labels" if name == "Label" else f"labelkit.commands.{name}"), name
+    )
 
 
 def __dir__() -> list[str]:

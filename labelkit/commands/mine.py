@@ -59,5 +59,6 @@ def mine(
     labellers, chosen = dict([find_labeller(labeller)]), Options.of(options)
     repository = Repository(repo, name=project)
     destination = Destination("mine", output, overwrite, chosen.inputs(repository))
-    labelling = label_repository(repository, chosen, labellers, features=True, jobs=jobs)
-    return destination.publish(MineResult.of(labelling))
+    with repository:
+        labelling = label_repository(repository, chosen, labellers, features=True, jobs=jobs)
+        return destination.publish(MineResult.of(labelling))

@@ -75,7 +75,8 @@ def predict(
     destination = Destination("predict", output, overwrite, inputs)
     dataset = read_training(train, label, module, effort)
     moment, issues = Moment(repository, rev, chosen.scope), chosen.issues(repository)
-    material = gather(moment, issues, dataset, files=chosen.scope.files, jobs=jobs)
+    with repository:
+        material = gather(moment, issues, dataset, files=chosen.scope.files, jobs=jobs)
     training, budget_lines = material.training, allowance.lines(int(material.target.modules.effort.sum()))
     coverage = Coverage.of(material.project, issues, training.undecided)
     notes = dataset.warnings if dataset else [] if issues else [WEAKER_EVIDENCE]

@@ -1,6 +1,7 @@
 """`scan`: the inconsistent labels of a data set, or of each way of labelling a repository."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any, overload
 
 from labelkit.audit.labelling import label_repository
@@ -80,10 +81,11 @@ def scan(
         labellers = dict(map(find_labeller, [labeller] if labeller is not None else LABELLERS))
         repository = Repository(repo)
         destination = Destination("scan", output, overwrite, chosen.inputs(repository))
-        labelling = label_repository(
-            repository, chosen, labellers, features=False, follow_moves=not no_renames, jobs=jobs
-        )
-        return destination.publish(ComparisonResult.of(labelling, no_renames))
+        with repository:
+            labelling = label_repository(
+                repository, chosen, labellers, features=False, follow_moves=not no_renames, jobs=jobs
+            )
+            return destination.publish(ComparisonResult.of(labelling, no_renames))
     _refuse(
         {"labeller": labeller} | {name: options.get(name) for name in ("until", "include", "exclude")},
         "without",
@@ -94,7 +96,8 @@ def scan(
     inputs = chosen.inputs(place) if isinstance(place, Repository) else place.entries
     destination = Destination("scan", output, overwrite, [*inputs, *input_paths(dataset)])
     data = read_dataset(dataset, label=label, module=module, effort=effort)
-    audit = scan_dataset(place, data, chosen, labelled_by, follow_moves=not no_renames, jobs=jobs)
+    with place if isinstance(place, Repository) else nullcontext():
+        audit = scan_dataset(place, data, chosen, labelled_by, follow_moves=not no_renames, jobs=jobs)
     return destination.publish(ScanResult.of(audit, chosen, no_renames))
 
 

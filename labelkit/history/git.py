@@ -106,6 +106,12 @@ class Git:
         self._started.append(weakref.ref(process))
         return process
 
+    def stop(self) -> None:
+        """End every process that is still up."""
+        for process in filter(None, [started() for started in self._started]):
+            process.kill()
+            process.wait()
+
     def fail(self, status: int, errors: IO[bytes]) -> NoReturn:
         """Say why git stopped. A want of memory or disk must not pass for a damaged object."""
         errors.seek(0)
@@ -134,8 +140,7 @@ class Git:
             running = waiter.is_alive()
             if os.fstat(output.fileno()).st_size > MAX_TREE_LISTING_BYTES:
                 # Other threads may be comparing this commit, and the run would wait for them.
-                for other in filter(None, [started() for started in self._started]):
-                    other.kill()
+                self.stop()
                 raise InputError(
                     f"A commit of {self._location.name} has too many files: their list is over the limit of "
                     f"{MAX_TREE_LISTING_BYTES >> 20} MB. Leave that release out with --releases."

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Self
 
 from labelkit.history.blobs import Blobs
 from labelkit.history.commits import CommitGraph, read_commits
@@ -13,13 +14,19 @@ from labelkit.runtime.errors import InputError
 
 
 class Repository:
-    """A work tree, a bare repository or a git URL."""
+    """A work tree, a bare repository or a git URL. Its git processes end with its `with` block."""
 
     def __init__(self, source: RepositorySource = ".", name: str | None = None) -> None:
         self.location = locate(source)
         self.name = project_name(name) if name else self.location.name
         self.git = Git(self.location)
         self.blobs = Blobs(self.git)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.git.stop()
 
     @cached_property
     def cache(self) -> Cache:

@@ -81,7 +81,7 @@ class Scope:
             "every": self.every,
             "include": self.files.include or None,
             "exclude": self.files.exclude or None,
-            "include_tests": self.include_tests,
+            "include_tests": bool(self.include_tests),
             "until": None if self.end is None else day(self.end),
         }
 
@@ -143,7 +143,11 @@ class Options(NamedTuple):
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Options":
         def own(group: type) -> dict[str, Any]:
-            return {field.name: keywords[field.name] for field in fields(group) if field.name in keywords}
+            return {
+                field.name: _settled(keywords[field.name])
+                for field in fields(group)
+                if field.name in keywords
+            }
 
         return cls(Scope(**own(Scope)), Rules(**own(Rules)), TrackerOptions(**keywords))
 
@@ -152,6 +156,15 @@ class Options(NamedTuple):
 
     def issues(self, repository: Repository) -> IssueSet | None:
         return load_issues(self.tracker, repository.location.origin_url) if self.tracker.given else None
+
+
+def _settled(value: Any) -> Any:
+    """Any iterable may stand for a list, though it can be read only once or has no truth value."""
+    return (
+        [str(item) for item in value]
+        if isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+        else value
+    )
 
 
 def keywords(*groups: type, tracker: Iterable[str] = KEYWORDS) -> list[inspect.Parameter]:

@@ -1,43 +1,70 @@
 """Methods compared on a data set under the strict cross-project protocol."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 import cpdp
 from labelkit.datasets import Dataset
 from labelkit.datasets.features import NOT_SHARED, Features
-from labelkit.prediction.experiments import as_arrays, input_errors, mapper_for, require_effort
-from labelkit.results.benchmark import BenchmarkCounts, BenchmarkResult, BenchmarkSkipped
+from labelkit.prediction.experiments import Experiment, as_arrays, input_errors, require_effort
 from labelkit.runtime.errors import InputError, some_of
 
 
-def compare_methods(
-    data: Dataset,
-    methods: Mapping[str, cpdp.Method],
-    features: Sequence[str] | None,
-    protocol: str,
-    seed: int,
-    jobs: int | None,
-    scheduler: str | None,
-) -> BenchmarkResult:
+@dataclass(frozen=True)
+class BenchmarkCounts:
+    projects: int
+    releases: int
+    modules: int
+    missing_values: int
+
+
+@dataclass(frozen=True)
+class BenchmarkSkipped:
+    """Each with the reason."""
+
+    files: dict[str, str]
+    releases: dict[str, str]
+
+
+@dataclass(kw_only=True, repr=False)
+class Benchmark:
+    project: str
+    warnings: list[str]
+    protocol: str
+    options: dict[str, object]
+    counts: BenchmarkCounts
+    features: Features
+    undefined: dict[str, dict[str, int]]
+    """By method and measure: on how many releases it is undefined."""
+    skipped: BenchmarkSkipped
+    results: pd.DataFrame
+    """`project`, `release`, `method` and a column per measure."""
+    comparison: pd.DataFrame
+    """The statistics of each `measure`, for each `first` and `second` method."""
+    curves: pd.DataFrame
+    """By `project`, `release` and `method`: the share of defects `found` at 51 shares of `effort`."""
+
+
+def compare_methods(data: Dataset, experiment: Experiment, features: Sequence[str] | None) -> Benchmark:
     used, left_out = _choose_features(data, features)
     require_effort(data.releases)
     with input_errors():
         releases = [as_arrays(release, used) for release in data.releases]
-        mapper = mapper_for(data.row_count, jobs, scheduler)
-        outcome = cpdp.cross_project(releases, methods, protocol=protocol, seed=seed, mapper=mapper)
+        outcome = cpdp.cross_project(releases, **experiment.keywords(data.row_count))
 
     small = dict(outcome.left_out)
     measured = [release for release in releases if release not in small]
     too_small = {f"{release.project} {release.name}": reason for release, reason in small.items()}
     gaps = outcome.results.set_index("method")[list(cpdp.MEASURES)].isna().groupby("method", sort=False).sum()
     undefined = {method: row[row > 0].to_dict() for method, row in gaps.iterrows() if row.any()}
-    options = {"methods": list(methods), "protocol": protocol, "features": features and used, "seed": seed}
-    return BenchmarkResult(
+    options = {"methods": list(experiment.methods), "protocol": experiment.protocol}
+    return Benchmark(
         project=data.name,
-        protocol=protocol,
-        options={**options, **data.options},
+        protocol=experiment.protocol,
+        options={**options, "features": features and used, "seed": experiment.seed, **data.options},
         counts=BenchmarkCounts(
             projects=len({release.project for release in measured}),
             releases=len(measured),

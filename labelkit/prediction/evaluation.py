@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+
+import pandas as pd
 
 import cpdp
 from labelkit.datasets import Dataset, ReleaseTable
-from labelkit.prediction.experiments import input_errors, mapper_for, require_effort
+from labelkit.datasets.features import Features
+from labelkit.prediction.experiments import Experiment, input_errors, require_effort
 from labelkit.prediction.splits import Pairing
-from labelkit.results.evaluate import EvaluateCounts, EvaluateResult, EvaluateSkipped
 from labelkit.runtime.errors import InputError, some_of
 
 _WITHOUT_EFFORT = [name for name in cpdp.MEASURES if "@" not in name and name != "Popt"]
@@ -18,16 +21,51 @@ _HINDSIGHT = (
 )
 
 
+@dataclass(frozen=True)
+class EvaluateCounts:
+    pairs: int
+    releases: int
+    rows: int
+    inconsistent: int
+
+
+@dataclass(frozen=True)
+class EvaluateSkipped:
+    """Files, releases and pairs with the reason, and numbers of rows by reason."""
+
+    files: dict[str, str]
+    releases: dict[str, str]
+    pairs: dict[str, str]
+    rows: dict[str, int]
+
+
+@dataclass(kw_only=True, repr=False)
+class Evaluation:
+    project: str
+    warnings: list[str]
+    protocol: str
+    options: dict[str, object]
+    counts: EvaluateCounts
+    features: Features
+    undefined: dict[str, int]
+    """By measure: in how many rows of `results` it is undefined."""
+    skipped: EvaluateSkipped
+    results: pd.DataFrame
+    """`train`, `test`, `regime`, `view`, `method` and a column per measure."""
+    comparison: pd.DataFrame
+    """The statistics of a `first` against a `second` regime, by `view`, `measure` and `method`."""
+    pairs: pd.DataFrame
+    """For each pair, the inconsistent rows on either side, and how many test rows are changed."""
+    importance: pd.DataFrame
+    """Each feature's rank by importance under NC, CC and the control, by pair and method."""
+    shift: pd.DataFrame
+    """How far that ranking moves from NC to each other `regime`, by pair and method."""
+
+
 def evaluate_cleaning(
-    data: Dataset,
-    methods: Mapping[str, cpdp.Method],
-    pairs: Path | None,
-    cross_project: bool,
-    protocol: str,
-    seed: int,
-    jobs: int | None,
-    scheduler: str | None,
-) -> EvaluateResult:
+    data: Dataset, experiment: Experiment, pairs: Path | None, cross_project: bool
+) -> Evaluation:
+    methods, protocol = experiment.methods, experiment.protocol
     _require_inconsistent(data.releases, "The data set")
 
     pairing = Pairing(data)
@@ -38,10 +76,8 @@ def evaluate_cleaning(
             splits = pairing.listed(pairs) if pairs else pairing.successive()
         _require_inconsistent(pairing.releases, "What these pairs hold")
         measures = _measures(pairing.releases, methods)
-        mapper = mapper_for(sum(map(len, pairing.releases)), jobs, scheduler)
-        outcome = cpdp.compare_regimes(
-            splits, methods, measures=measures, protocol=protocol, seed=seed, mapper=mapper
-        )
+        rows = sum(map(len, pairing.releases))
+        outcome = cpdp.compare_regimes(splits, measures=measures, **experiment.keywords(rows))
 
     skipped = {f"{train} -> {test}": why for train, test, why in pairing.skipped_pairs + outcome.left_out}
     if not outcome.pairs[["train_inconsistent", "test_inconsistent"]].any(axis=None):
@@ -57,9 +93,9 @@ def evaluate_cleaning(
     if len(measures) < len(cpdp.MEASURES):
         warnings.append("With no column of lines of code, the effort-aware measures are empty. See --effort.")
     unknown = {"the verdict is NA": verdicts["NA"]} if verdicts["NA"] else {}
-    return EvaluateResult(
+    return Evaluation(
         project=data.name,
-        options={**options, "protocol": protocol, "seed": seed, **data.options},
+        options={**options, "protocol": protocol, "seed": experiment.seed, **data.options},
         counts=EvaluateCounts(len(outcome.pairs), len(pairing.releases), verdicts.total(), verdicts["YES"]),
         features=pairing.features,
         undefined=undefined[undefined > 0].to_dict(),

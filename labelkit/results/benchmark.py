@@ -11,8 +11,8 @@ from cpdp import LEARNERS, MEASURES, METHODS
 from cpdp.latex import latex_table
 from cpdp.measures import LOWER_IS_BETTER
 from cpdp.statistics import FEWEST_PAIRS, NO_DIFFERENCE
-from labelkit.datasets.features import Features
 from labelkit.datasets.tables import Table
+from labelkit.prediction.benchmarking import Benchmark
 from labelkit.results.base import Result
 from labelkit.results.charts import Chart, box_plots, effort_curves
 from labelkit.results.statistics import csv_of, in_words, p_text, plain, record, statistics_latex, tests_table
@@ -31,39 +31,9 @@ _MEANINGS = {
 }
 
 
-@dataclass(frozen=True)
-class BenchmarkCounts:
-    projects: int
-    releases: int
-    modules: int
-    missing_values: int
-
-
-@dataclass(frozen=True)
-class BenchmarkSkipped:
-    """Each with the reason."""
-
-    files: dict[str, str]
-    releases: dict[str, str]
-
-
 @dataclass(kw_only=True, repr=False)
-class BenchmarkResult(Result):
+class BenchmarkResult(Benchmark, Result):
     command = "benchmark"
-
-    protocol: str
-    options: dict[str, object]
-    counts: BenchmarkCounts
-    features: Features
-    undefined: dict[str, dict[str, int]]
-    """By method and measure: on how many releases it is undefined."""
-    skipped: BenchmarkSkipped
-    results: pd.DataFrame
-    """`project`, `release`, `method` and a column per measure."""
-    comparison: pd.DataFrame
-    """The statistics of each `measure`, for each `first` and `second` method."""
-    curves: pd.DataFrame
-    """By `project`, `release` and `method`: the share of defects `found` at 51 shares of `effort`."""
 
     @cached_property
     def means(self) -> pd.DataFrame:

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from cpdp.statistics import FEWEST_PAIRS
-from labelkit.datasets.features import Features
 from labelkit.datasets.tables import Table
+from labelkit.prediction.evaluation import Evaluation
 from labelkit.results.base import Result
 from labelkit.results.charts import Chart, box_plots, paired_plots
 from labelkit.results.statistics import csv_of, in_words, p_text, record, statistics_latex, tests_table
@@ -27,45 +27,9 @@ _CONTRASTS = {
 }
 
 
-@dataclass(frozen=True)
-class EvaluateCounts:
-    pairs: int
-    releases: int
-    rows: int
-    inconsistent: int
-
-
-@dataclass(frozen=True)
-class EvaluateSkipped:
-    """Files, releases and pairs with the reason, and numbers of rows by reason."""
-
-    files: dict[str, str]
-    releases: dict[str, str]
-    pairs: dict[str, str]
-    rows: dict[str, int]
-
-
 @dataclass(kw_only=True, repr=False)
-class EvaluateResult(Result):
+class EvaluateResult(Evaluation, Result):
     command = "evaluate"
-
-    protocol: str
-    options: dict[str, object]
-    counts: EvaluateCounts
-    features: Features
-    undefined: dict[str, int]
-    """By measure: in how many rows of `results` it is undefined."""
-    skipped: EvaluateSkipped
-    results: pd.DataFrame
-    """`train`, `test`, `regime`, `view`, `method` and a column per measure."""
-    comparison: pd.DataFrame
-    """The statistics of a `first` against a `second` regime, by `view`, `measure` and `method`."""
-    pairs: pd.DataFrame
-    """For each pair, the inconsistent rows on either side, and how many test rows are changed."""
-    importance: pd.DataFrame
-    """Each feature's rank by importance under NC, CC and the control, by pair and method."""
-    shift: pd.DataFrame
-    """How far that ranking moves from NC to each other `regime`, by pair and method."""
 
     @cached_property
     def mean_shift(self) -> pd.DataFrame:

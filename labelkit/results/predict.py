@@ -151,7 +151,7 @@ def _curves(result: PredictResult) -> Chart:
         curves["the model's probabilities, summed"] = _curve(files, [file.probability or 0 for file in files])
         caption += " The probabilities are the model's own estimate, not defects that were found."
     curves["files opened"] = _curve(files, [1] * len(files))
-    budget = min(1, result.details["counts"]["budget_lines"] / sum(file.loc + 1 for file in files))
+    budget = min(1, result.budget_lines / sum(file.loc + 1 for file in files))
     return Chart("Effort curve", caption, effort_curves(curves, "Share of the total", budget))
 
 

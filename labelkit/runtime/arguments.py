@@ -54,7 +54,11 @@ def _fits(value: object, wanted: Any) -> bool:
     if kind is Sequence:
         # Any iterable serves. One that can be read only once is left unread.
         items = value if isinstance(value, Collection) else ()
-        return isinstance(value, Iterable) and all(_fits(item, parts[0]) for item in items)
+        return (
+            isinstance(value, Iterable)
+            and not isinstance(value, Mapping)
+            and all(_fits(item, parts[0]) for item in items)
+        )
     if kind is Mapping:
         return isinstance(value, Mapping) and all(
             _fits(k, parts[0]) and _fits(v, parts[1]) for k, v in value.items()

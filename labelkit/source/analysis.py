@@ -76,7 +76,9 @@ class Analyser:
         suspects: list[_Loaded] = []
         numbered = enumerate(batches(loaded, _size, batch_bytes))
         work = (sent.setdefault(index, batch) for index, batch in numbered)
-        with closing(isolated_map(partial(_analyse_batch, function), work, jobs=self.jobs)) as finished:
+        with closing(
+            isolated_map(partial(_analyse_batch, function, _LEAST_SECONDS), work, jobs=self.jobs)
+        ) as finished:
             for index, outcomes in finished:
                 batch = sent.pop(index)
                 if not isinstance(outcomes, Failure):
@@ -98,10 +100,12 @@ def _size(loaded: _Loaded) -> int:
     return sum(len(content) for content in loaded[1] if isinstance(content, bytes))
 
 
-def _analyse_batch(function: Callable[..., Any], batch: list[_Loaded]) -> list[_Outcome]:
+def _analyse_batch(
+    function: Callable[..., Any], least_seconds: float, batch: list[_Loaded]
+) -> list[_Outcome]:
     outcomes = []
     for loaded in batch:
-        with cpu_limit(_LEAST_SECONDS + _size(loaded) / _BYTES_A_SECOND):
+        with cpu_limit(least_seconds + _size(loaded) / _BYTES_A_SECOND):
             outcomes.append(_analyse(function, loaded))
     return outcomes
 

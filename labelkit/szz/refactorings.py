@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
+
+from cachetools import LRUCache, cachedmethod
 
 from labelkit.history import FileAt
 from labelkit.history.blame import Move, Step
@@ -84,7 +86,7 @@ class Refactorings:
     def __init__(self, lineage: Lineage, code: CodeLines) -> None:
         self._lineage = lineage
         self._code = code
-        self._commit_edits = lru_cache(_KEPT_COMMITS)(self._read_commit)
+        self._commits: LRUCache[tuple, _CommitEdits] = LRUCache(_KEPT_COMMITS)
 
     def __call__(self, steps: Sequence[Step]) -> Iterator[Move]:
         for step in sorted(steps, key=lambda step: step.revision.commit):
@@ -112,7 +114,8 @@ class Refactorings:
                 found = _moved(commit, added) | _renamed_in_place(commit, removed, added)
                 yield from (Move(step, line, *place) for line, place in found.items() if line in lines)
 
-    def _read_commit(self, commit: str, parent: str, language: Language | None) -> _CommitEdits:
+    @cachedmethod(lambda self: self._commits)
+    def _commit_edits(self, commit: str, parent: str, language: Language | None) -> _CommitEdits:
         return _CommitEdits(language, list(self._read(commit, parent, language)))
 
     def _read(

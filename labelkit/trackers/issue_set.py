@@ -12,7 +12,6 @@ from typing import Any
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.trackers import saved
 from labelkit.trackers.dates import DateFormat
-from labelkit.trackers.github import repository_of
 from labelkit.trackers.issue import Issue, Source, split_key
 from labelkit.trackers.registry import OPTIONS, TRACKERS, TrackerOptions
 

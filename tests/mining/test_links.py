@@ -13,7 +13,14 @@ from tests.support.cart import CART, FAULTY, FIXED, extended, issue_list
 ISSUES = [
     *(Issue(key, "jira", is_fixed_bug=True, bug=key) for key in ("SHOP-1", "SHOP-2", "SHOP-12")),
     Issue("SHOP-5", "jira", is_fixed_bug=False, bug="SHOP-5"),
-    Issue("#7", "github", is_fixed_bug=True, bug="#7", pull_requests=(40,), url="https://github.com/acme/shop/issues/7"),
+    Issue(
+        "#7",
+        "github",
+        is_fixed_bug=True,
+        bug="#7",
+        pull_requests=(40,),
+        url="https://github.com/acme/shop/issues/7",
+    ),
     Issue("bug-12345", "bugzilla", is_fixed_bug=True, bug="bug-12345"),
 ]
 

@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import git
+import pydriller
 import pytest
 
 import labelkit
@@ -195,9 +197,30 @@ def test_every_form_of_a_whole_repository_gives_the_same_files(shop, results, tm
         clone(shop, 'an "odd"\nplace é'),
         tmp_path / "linked",
         tmp_path / "borrowing/shop",
+        git.Repo(shop.path),
+        git.Repo(tmp_path / "bare/shop"),
+        pydriller.Git(str(clone(shop, "for-pydriller"))),
     ]
     for form in forms:
         assert results(form) == expected, form
+
+
+def test_a_folder_inside_a_repository_means_that_folder(repo):
+    def both(sign):
+        return {"till/add.py": f"total = a {sign} b\n", "cart/add.py": f"size = m {sign} n\n"}
+
+    start = repo.commit("Start", both("-"), tag="v1.0")
+    repo.commit("Fix the cart", {"cart/add.py": both("*")["cart/add.py"]})
+    fix = repo.commit("Fix both", both("+"), tag="v1.1")
+    folder = repo.path / "till"
+    mined = labelkit.mine(folder)
+    assert mined.data[["module", "bug"]].to_numpy().tolist() == [["till/add.py", 1], ["till/add.py", 0]]
+    assert list(mined.fixes["commit"]) == [fix]
+    assert list(labelkit.predict(folder).ranking["module"]) == ["till/add.py"]
+    assert labelkit.szz(folder, fix=fix, variant="b").fixes[0]["inducing_commit_hash"] == [start]
+    (repo.path / "notes").mkdir()
+    with pytest.raises(labelkit.InputError, match="Only the folder notes/ was looked at"):
+        labelkit.mine(repo.path / "notes")
 
 
 def test_sha_256(shop, results, tmp_path):

@@ -1,5 +1,6 @@
 """Functions for other processes to import and call."""
 
+import itertools
 import os
 import signal
 import time
@@ -18,6 +19,12 @@ def behave(how):
         how = "die"
     if how == "die":
         os.kill(os.getpid(), signal.SIGKILL)
+    if how == "spin":
+        sum(itertools.count())  # No signal handler runs inside this.
     if how == "linger":
         time.sleep(600)
     return "done"
+
+
+def analyse(path, content):
+    return behave(content.decode())

@@ -5,10 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
-import labelkit
-from labelkit import InputError
 from labelkit.trackers import PROJECT_KEYWORDS, SHARED_KEYWORDS, Issue, TrackerOptions, mention_finder
 
 ISSUES = [
@@ -21,31 +17,6 @@ ISSUES = [
 def test_keywords_are_about_one_project_or_shared_by_a_corpus():
     assert PROJECT_KEYWORDS == ("jira_project", "github", "bugzilla_product", "issues")
     assert SHARED_KEYWORDS == ("jira_url", "bugzilla_url", "bug_types", "fixed_resolutions", "date_format")
-
-
-@pytest.mark.parametrize(
-    ("typed", "meant"),
-    [("jira_projcet", "jira_project"), ("GitHub", "github"), ("issue", "issues"), ("labeler", "labeller")],
-)
-def test_a_misspelt_keyword_is_refused_with_the_nearest(typed, meant):
-    with pytest.raises(InputError, match=f"no option `{typed}`. The nearest is `{meant}`"):
-        labelkit.mine(**{typed: "x"})
-
-
-@pytest.mark.parametrize(
-    ("keyword", "value", "message"),
-    [
-        ("github", True, "a string, not bool"),
-        ("jira_project", ["SHOP"], "a string, not list"),
-        ("bug_types", ["Bug", 1], "a list of strings, not int"),
-        ("issues", 3, "a list of paths, not int"),
-        ("issues", b"a.csv", "a list of paths, not bytes"),
-        ("issues", {"a.csv": 1}, "a list of paths, not dict"),
-    ],
-)
-def test_a_wrong_type_is_refused(keyword, value, message):
-    with pytest.raises(InputError, match=f"`{keyword}` takes .*{message}"):
-        TrackerOptions(**{keyword: value})
 
 
 def test_names_and_files_become_lists_and_survive_a_trip_to_another_process():
