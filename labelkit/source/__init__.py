@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from labelkit.source.code import Code, parse
+from labelkit.source.functions import FunctionSpan
+from labelkit.source.inline_tests import without_inline_tests
 from labelkit.source.kinds import is_generated, path_kind
 from labelkit.source.languages import SOURCE_SUFFIXES, Language, language_of
 from labelkit.source.limits import SourceTooLarge
@@ -19,6 +21,7 @@ __all__ = [
     "SOURCE_FEATURES",
     "SOURCE_SUFFIXES",
     "Code",
+    "FunctionSpan",
     "Language",
     "Measures",
     "ReleaseFeatures",
@@ -30,6 +33,7 @@ __all__ = [
     "parse",
     "parsed_cleanly",
     "path_kind",
+    "without_inline_tests",
     "without_names",
 ]
 

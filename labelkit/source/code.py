@@ -9,13 +9,16 @@ from itertools import accumulate
 from tree_sitter import Node
 
 from labelkit.source import classes, limits, statements
-from labelkit.source.grammars import Found, find_row_kinds, parse_tree
+from labelkit.source.c_functions import find_c_functions
+from labelkit.source.functions import Function, FunctionSpan, distinct_spans, find_functions
+from labelkit.source.grammars import Found, errors_are_local, find_row_kinds, parse_tree
 from labelkit.source.indentation import mark_blocks
 from labelkit.source.languages import JAVA, Language, language_of
 from labelkit.source.layout import squeeze
 from labelkit.source.marks import CLOSE, END, SOFT_BREAK, Skeleton, prepare
 from labelkit.source.metrics.measures import Measures
-from labelkit.source.skeleton import skeleton_by_pattern, skeleton_from_tree
+from labelkit.source.repairs import Repaired
+from labelkit.source.skeleton import skeleton_by_pattern, skeleton_from_tree, unparsed_lines
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 
@@ -67,8 +70,16 @@ class Code:
         return {}
 
     @cached_property
-    def has_errors(self) -> bool:
-        """Whether the file is named as source code but does not parse cleanly."""
+    def functions(self) -> list[FunctionSpan]:
+        """The functions that have a body, in order, each under a name that no other in the file has.
+
+        Of a file that is `misparsed`, these are the functions that could be made out.
+        """
+        return []
+
+    @cached_property
+    def misparsed(self) -> bool:
+        """Whether the file is named as source code, but its functions could not all be made out."""
         return language_of(self.path) is not None
 
     def measure(self) -> Measures:
@@ -111,6 +122,9 @@ class SourceCode(Code):
     @cached_property
     def hash(self) -> str | None:
         literals = self.skeleton.literals
+        if self.language.unquoted_text:
+            # What did not parse may be a literal, in which spaces count.
+            literals = [*literals, *unparsed_lines(self.language, self.source, self.nodes)]
         return _digest(b"%d" % len(literals), *literals, self._squeezed) if self._squeezed else None
 
     @cached_property
@@ -144,25 +158,58 @@ class SourceCode(Code):
         return hashes
 
     @cached_property
-    def has_errors(self) -> bool:
-        return self.root.has_error
+    def functions(self) -> list[FunctionSpan]:
+        spans = distinct_spans(self.all_functions)
+        lines = self._as_git_counts([(span.start, span.end) for span in spans])
+        return [FunctionSpan(span.name, *bounds) for span, bounds in zip(spans, lines, strict=True)]
 
     @cached_property
+    def all_functions(self) -> list[Function]:
+        """Anonymous ones and those without a body too."""
+        if not self.language.functions:
+            return self._c_functions[0]
+        return find_functions(self.source, self.nodes, self._parsed[1].guards, self.language.overloading)
+
+    @cached_property
+    def misparsed(self) -> bool:
+        if not self.language.functions:
+            return not self._c_functions[1]
+        return not errors_are_local(self.language, self.root, self._parsed[1].text)
+
+    @cached_property
+    def _c_functions(self) -> tuple[list[Function], bool]:
+        return find_c_functions(self.skeleton.text)
+
+    @property
     def root(self) -> Node:
+        return self._parsed[0]
+
+    @cached_property
+    def _parsed(self) -> tuple[Node, Repaired]:
+        """The tree, and the text that it was parsed from."""
         limits.check_brackets(self.path, self.source)
         if self.language.indented:
             limits.check_indentation(self.path, self.source)
-        root = parse_tree(self.language, self.source)
+        language, repaired = self.language, Repaired(self.source, [])
+        # A language whose comments are found by pattern is repaired at once, the others only on failure.
+        root = None if language.repair and language.lexical else parse_tree(language, self.source)
+        if root is None or (language.repair and root.has_error):
+            repaired = language.repair(self.source) if language.repair else repaired
+            root = parse_tree(language, repaired.text)
         limits.check_depth(self.path, root)
-        return root
+        return root, repaired
 
     @cached_property
     def nodes(self) -> Found:
+        if self.language is JAVA:
+            from labelkit.source.metrics.java.measuring import find_java_kinds
+
+            return find_java_kinds(self.root)
         return find_row_kinds(self.language, self.root)
 
     @cached_property
     def _marked(self) -> tuple[Skeleton, list[int]]:
-        if self.language.lexical:
+        if self.language.lexical and not self.language.blocks:
             return skeleton_by_pattern(self.language, self.source), []
         skeleton = skeleton_from_tree(self.language, self.source, self.nodes)
         return mark_blocks(skeleton) if self.language.indented else (skeleton, [])

@@ -1,5 +1,7 @@
 """tree-sitter, with each grammar loaded when its language is first met."""
 
+import re
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
@@ -10,6 +12,12 @@ from labelkit.source.languages import Language
 
 Found = dict[str, list[Node]]
 
+_LONGEST_LOCAL_ERROR = 200
+_STRUCTURE = re.compile(
+    rb"[{}\"'`]|/\*|[-=]>|\?\s|\b(?:def|fun|func|function|fn|class|end|do|if|elif|elsif|else|unless|for|foreach"
+    rb"|while|until|loop|switch|match|case|when|try|catch|except|rescue)\b"
+)
+
 
 @cache
 def grammar_of(language: Language) -> tree_sitter.Language:
@@ -18,7 +26,41 @@ def grammar_of(language: Language) -> tree_sitter.Language:
 
 
 def parse_tree(language: Language, source: bytes) -> Node:
-    return tree_sitter.Parser(grammar_of(language)).parse(source).root_node
+    """A node may end one byte past the source."""
+    # Kotlin's scanner never returns from an annotation on a last line that has no line break.
+    ended = source if source.endswith(b"\n") else source + b"\n"
+    return tree_sitter.Parser(grammar_of(language)).parse(ended).root_node
+
+
+def errors_are_local(language: Language, root: Node, source: bytes) -> bool:
+    """Whether no syntax error can have changed the functions, their parameters or their decisions."""
+    for error, in_body in _errors(root, frozenset(re.findall(r"\w+", language.functions))):
+        start, end = error.byte_range
+        if error.is_missing and error.type in ("}", "{", "end"):
+            return False
+        if end - start > _LONGEST_LOCAL_ERROR or _STRUCTURE.search(source, start, end):
+            return False
+        line_end = source.find(b"\n", end)
+        line = source[source.rfind(b"\n", 0, start) + 1 : line_end if line_end >= 0 else None]
+        if not in_body and (b"(" in line or _STRUCTURE.search(line)):
+            return False
+    return True
+
+
+def _errors(root: Node, functions: frozenset[str]) -> Iterator[tuple[Node, bool]]:
+    """The outermost errors, and whether each is in a function's body. A header counts as an error whole."""
+    pending = [(root, False)]
+    while pending:
+        node, in_body = pending.pop()
+        if node.is_error or node.is_missing:
+            yield node, in_body
+        elif node.type in functions:
+            body = node.child_by_field_name("body") or node.children[-1]
+            if any(child.has_error for child in node.children if child != body):
+                yield node, False
+            pending.append((body, True))
+        elif node.has_error:
+            pending += [(child, in_body) for child in node.children if child.has_error]
 
 
 @cache
@@ -51,6 +93,7 @@ def find_row_kinds(language: Language, root: Node) -> Found:
         opening_tag=opening_tag,
         closing_tag=closing_tag,
         function=language.functions,
+        scope=language.scopes,
         decision=language.decisions,
         error="" if language.indented else "ERROR",
     )

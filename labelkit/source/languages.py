@@ -1,9 +1,11 @@
 """The table of languages. Adding a language is adding a row."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from labelkit.source import patterns
 from labelkit.source.patterns import BACKQUOTED, DOUBLE_QUOTED, SINGLE_QUOTED, TRIPLE_QUOTED, WORD_END
+from labelkit.source.repairs import Repaired, repair_csharp, repair_kotlin
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,18 +22,25 @@ class Language:
 
     imports: bytes
     """Matches a whole import or package statement in a squeezed skeleton."""
-    decisions: str
+    decisions: str = ""
     """Kinds that add one to a function's complexity, unless they are a default case."""
     functions: str = ""
+    scopes: str = ""
+    """Kinds, other than functions, that give their name to the functions in them."""
+    overloading: bool = False
+    """Whether parameter types tell functions of one name apart."""
+    repair: Callable[[bytes], Repaired] | None = None
     lexical: bytes = b""
     """Matches every comment and literal, where no parse is needed to find them."""
+    unquoted_text: bool = False
+    """Whether there are literals that only a parse can find, such as heredocs and regular expressions."""
     comments: str = "comment"
     literals: str = ""
     """Kinds in which every byte counts."""
     quotes: tuple[bytes, ...] = (DOUBLE_QUOTED, SINGLE_QUOTED)
     """Matches the quoted text that a parse leaves over."""
     blocks: str = ""
-    """Kinds whose children are statements."""
+    """Kinds whose children are statements. Without any, statements need no parse."""
     open_blocks: str = ""
     """Kinds that may end by indentation alone."""
     prose: str = ""
@@ -53,8 +62,6 @@ _C = Language(
     suffixes=".c",
     grammar="tree_sitter_c.language",
     imports=rb"#(?:include|import)%b[^\x01]*+|using [\w: ]++;" % WORD_END,
-    decisions="if_statement for_statement while_statement do_statement case_statement conditional_expression",
-    functions="function_definition",
     lexical=patterns.C_TEXT,
     preprocessed=True,
 )
@@ -68,6 +75,8 @@ _JAVASCRIPT = Language(
     " catch_clause ternary_expression",
     functions="function_declaration function_expression generator_function generator_function_declaration"
     " arrow_function method_definition",
+    scopes="class_declaration class object",
+    unquoted_text=True,
     comments="comment html_comment",
     literals="string template_string regex hash_bang_line",
     quotes=(DOUBLE_QUOTED, SINGLE_QUOTED, BACKQUOTED),
@@ -81,6 +90,7 @@ _TSX = replace(
     suffixes=".tsx",
     grammar="tree_sitter_typescript.language_tsx",
     functions=_JAVASCRIPT.functions + " abstract_method_signature method_signature",
+    scopes=_JAVASCRIPT.scopes + " abstract_class_declaration internal_module",
     literals=_JAVASCRIPT.literals + " template_literal_type",
     blocks=_JAVASCRIPT.blocks + " interface_body object_type",
 )
@@ -92,7 +102,27 @@ JAVA = Language(
     imports=rb"(?:import|package) [\w$\x80-\xff.* ]*+;",
     decisions="if_statement for_statement enhanced_for_statement while_statement do_statement switch_label"
     " guard catch_clause ternary_expression",
+    functions="method_declaration constructor_declaration compact_constructor_declaration"
+    " annotation_type_element_declaration",
+    scopes="class_declaration interface_declaration enum_declaration record_declaration"
+    " annotation_type_declaration enum_constant",
+    overloading=True,
     lexical=patterns.JAVA_TEXT,
+)
+
+RUST = Language(
+    name="Rust",
+    suffixes=".rs",
+    grammar="tree_sitter_rust.language",
+    imports=rb"(?:pub(?: |\(\w++\)))?(?:use|extern crate)%b[^\x01]*+" % WORD_END,
+    decisions="if_expression for_expression while_expression loop_expression match_arm"
+    " match_pattern[condition] let_declaration[alternative]",
+    functions="function_item function_signature_item",
+    scopes="impl_item trait_item mod_item",
+    comments="line_comment block_comment",
+    literals="string_literal raw_string_literal char_literal",
+    quotes=(DOUBLE_QUOTED,),
+    blocks="source_file block declaration_list field_declaration_list enum_variant_list match_block",
 )
 
 LANGUAGES = (
@@ -105,6 +135,7 @@ LANGUAGES = (
         decisions="if_statement elif_clause for_statement while_statement case_clause except_clause"
         " conditional_expression for_in_clause if_clause",
         functions="function_definition",
+        scopes="class_definition",
         literals="string",
         quotes=(TRIPLE_QUOTED, patterns.TRIPLE_SINGLE_QUOTED, DOUBLE_QUOTED, SINGLE_QUOTED),
         indented=True,
@@ -116,7 +147,6 @@ LANGUAGES = (
         name="C++",
         suffixes=".cc .cpp .cxx .c++ .h .hh .hpp .hxx .h++",
         grammar="tree_sitter_cpp.language",
-        decisions=_C.decisions + " for_range_loop catch_clause",
     ),
     Language(
         name="C#",
@@ -127,6 +157,10 @@ LANGUAGES = (
         " switch_expression_arm when_clause catch_clause conditional_expression",
         functions="method_declaration constructor_declaration destructor_declaration operator_declaration"
         " conversion_operator_declaration local_function_statement accessor_declaration[body]",
+        scopes="class_declaration struct_declaration interface_declaration record_declaration"
+        " property_declaration indexer_declaration event_declaration",
+        overloading=True,
+        repair=repair_csharp,
         comments="comment documentation_comment",
         literals="string_literal verbatim_string_literal raw_string_literal character_literal"
         " interpolated_string_expression preproc_arg",
@@ -149,19 +183,7 @@ LANGUAGES = (
         blocks="source_file statement_list field_declaration_list interface_type const_declaration"
         " var_spec_list type_declaration expression_switch_statement type_switch_statement select_statement",
     ),
-    Language(
-        name="Rust",
-        suffixes=".rs",
-        grammar="tree_sitter_rust.language",
-        imports=rb"(?:pub(?: |\(\w++\)))?(?:use|extern crate)%b[^\x01]*+" % WORD_END,
-        decisions="if_expression for_expression while_expression loop_expression match_arm"
-        " match_pattern[condition] let_declaration[alternative]",
-        functions="function_item function_signature_item",
-        comments="line_comment block_comment",
-        literals="string_literal raw_string_literal char_literal",
-        quotes=(DOUBLE_QUOTED,),
-        blocks="source_file block declaration_list field_declaration_list enum_variant_list match_block",
-    ),
+    RUST,
     Language(
         name="Ruby",
         suffixes=".rb .rake",
@@ -170,6 +192,8 @@ LANGUAGES = (
         decisions="if elsif unless while until for if_modifier unless_modifier while_modifier until_modifier"
         " when in_clause rescue rescue_modifier conditional",
         functions="method singleton_method",
+        scopes="class module",
+        unquoted_text=True,
         literals="string character regex subshell string_array symbol_array simple_symbol delimited_symbol"
         " heredoc_beginning heredoc_body uninterpreted global_variable",
         blocks="program body_statement block_body then else do begin ensure case parenthesized_statements",
@@ -183,6 +207,8 @@ LANGUAGES = (
         decisions="if_statement else_if_clause for_statement foreach_statement while_statement do_statement"
         " case_statement match_conditional_expression catch_clause conditional_expression",
         functions="function_definition method_declaration anonymous_function",
+        scopes="class_declaration trait_declaration enum_declaration",
+        unquoted_text=True,
         literals="string encapsed_string heredoc nowdoc shell_command_expression",
         blocks="program compound_statement declaration_list enum_declaration_list colon_block switch_block"
         " case_statement default_statement",
@@ -195,9 +221,11 @@ LANGUAGES = (
         imports=rb"(?:import|package) [^\x01]*+",
         decisions="if_expression for_statement while_statement do_while_statement when_entry catch_block",
         functions="function_declaration anonymous_function secondary_constructor getter setter",
-        comments="line_comment block_comment",
-        literals="string_literal multiline_string_literal character_literal",
-        quotes=(TRIPLE_QUOTED, DOUBLE_QUOTED, SINGLE_QUOTED, BACKQUOTED),
+        scopes="class_declaration object_declaration companion_object enum_entry property_declaration",
+        overloading=True,
+        repair=repair_kotlin,
+        lexical=patterns.KOTLIN_TEXT,
+        comments="",
         blocks="source_file block class_body enum_class_body lambda_literal when_expression",
         line_openers=rb"[+\[]|-(?!>)|::",
     ),
@@ -208,6 +236,10 @@ LANGUAGES = (
         imports=rb"(?:import [^\x01]*+|package [\w.]++(?![^\x01]))",
         decisions="if_expression for_expression while_expression do_while_expression case_clause guard",
         functions="function_definition function_declaration",
+        scopes="class_definition object_definition trait_definition enum_definition package_object"
+        " given_definition",
+        overloading=True,
+        unquoted_text=True,
         comments="comment block_comment",
         literals="string interpolated_string_expression character_literal xml_element xml_comment xml_cdata",
         quotes=(TRIPLE_QUOTED, DOUBLE_QUOTED, BACKQUOTED),

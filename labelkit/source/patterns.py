@@ -4,6 +4,9 @@ Each takes linear time: repeats are possessive, and what is never closed runs to
 line or file instead of failing. The empty group `comment` tells a closed block comment from the rest.
 """
 
+import re
+from functools import cache
+
 from labelkit.source.marks import WORD
 
 
@@ -54,3 +57,80 @@ C_TEXT = b"|".join(
 )
 # Looking ahead for the first byte spares trying every alternative at every position.
 C_TEXT = rb"(?=[/\"'<uULR\d])(?:%b)" % C_TEXT
+
+
+def _nested_comment(depth: int) -> bytes:
+    inner = b"|" + _nested_comment(depth - 1) if depth else b""
+    return rb"/\*(?:[^/*]++|/(?!\*)|\*(?!/)%b)*+\*/" % inner
+
+
+def _kotlin_string(depth: int) -> bytes:
+    """A string whose templates hold strings, down to `depth`."""
+    if not depth:
+        return DOUBLE_QUOTED
+    code = rb"""[^{}"']++|%b|%b""" % (_kotlin_string(depth - 1), SINGLE_QUOTED)
+    template = rb"\$\{(?:%b|\{(?:%b|\{[^{}]*+\})*+\})*+\}" % (code, code)
+    raw = rb'"""(?:[^"$]++|%b|\$|"(?!""))*+"*+' % template
+    return rb'%b|"(?:[^"\\\n$]++|\\.|%b|\$)*+"?' % (raw, template)
+
+
+_LINE_COMMENT = rb"//[^\n]*+"
+_NESTED_COMMENT = _nested_comment(8) + b"(?P<comment>)"
+KOTLIN_TEXT = rb"(?=[/\"'`$])(?:%b)" % b"|".join(
+    [
+        _LINE_COMMENT,
+        _NESTED_COMMENT,
+        UNCLOSED_COMMENT,
+        # After two or more dollars, `${` is plain text.
+        rb'(?<!\$)\$\$++(?:""".*?(?:"{3,}+|\Z)|%b)' % DOUBLE_QUOTED,
+        _kotlin_string(2),
+        SINGLE_QUOTED,
+        rb"`[^`\n]*+`?",
+    ]
+)
+RUST_TEXT = rb"(?=[/\"'bcr])(?:%b)" % b"|".join(
+    [
+        _LINE_COMMENT,
+        _NESTED_COMMENT,
+        UNCLOSED_COMMENT,
+        rb'(?<!\w)[bc]?r(?P<fence>#*+)".*?(?:"(?P=fence)|\Z)',
+        rb'"(?:[^"\\]++|\\.)*+"?',
+        # A quote that this leaves over starts a lifetime.
+        rb"'(?:[^'\\\n][\x80-\xbf]{0,3}|\\.[\w{}]{0,10})'",
+    ]
+)
+CSHARP_TEXT = b"|".join(
+    [
+        _LINE_COMMENT,
+        rb"/\*.*?\*/(?P<comment>)",
+        UNCLOSED_COMMENT,
+        rb'@\$?"(?:[^"]++|"")*+"?',
+        rb'(?P<fence>"{3,}+).*?(?:(?P=fence)|\Z)',
+        DOUBLE_QUOTED,
+        SINGLE_QUOTED,
+    ]
+)
+
+_TO_SPACES = bytes(byte if byte in b"\r\n" else 32 for byte in range(256))
+
+
+@cache
+def compiled(*alternatives: bytes) -> re.Pattern[bytes]:
+    return re.compile(b"|".join(alternatives), re.DOTALL)
+
+
+def is_comment(found: re.Match[bytes]) -> bool:
+    """Whether a language's pattern for comments and literals has found a comment."""
+    return found.lastgroup == "comment" or found[0].startswith(b"//")
+
+
+def spaces(text: bytes | bytearray) -> bytes:
+    """As many spaces, with the line breaks kept."""
+    return bytes(text.translate(_TO_SPACES))
+
+
+def only_code(pattern: bytes, source: bytes) -> bytes:
+    """The source with every offset kept, each comment as spaces, and each literal as `0` and spaces."""
+    return compiled(pattern).sub(
+        lambda found: spaces(found[0]) if is_comment(found) else b"0" + spaces(found[0][1:]), source
+    )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import pairwise
 
 from tree_sitter import Node
@@ -10,6 +9,7 @@ from tree_sitter import Node
 from labelkit.source.grammars import Found
 from labelkit.source.languages import Language
 from labelkit.source.marks import CLOSE, END, GAP, SOFT_BREAK, Skeleton, blank, lift
+from labelkit.source.patterns import compiled, is_comment
 
 # What a stretch of source is. Of several at one position, the lowest comes first.
 _CLOSE, _END, _GAP, _LITERAL, _COMMENT = range(5)
@@ -23,33 +23,27 @@ _OBJECT_MACRO = re.compile(rb"^[^#]*+#\s*+define\s++\w++(?=\s++\()")
 _CONTINUATION = re.compile(rb"\\\n(?:(?<=[\s,;(){}\x00]\\\n)|(?=[\s,;(){}\x00]))")
 _OPENERS = {"{", ":", "->", "=>"}
 _SEPARATORS = {";", ","}
+_CONTINUING = {",", "=", ".", "&&", "||", "+", "?:"}
 _LINE = re.compile(rb"[^\n]+")
-
-
-@cache
-def _compiled(*alternatives: bytes) -> re.Pattern[bytes]:
-    return re.compile(b"|".join(alternatives), re.DOTALL)
 
 
 def skeleton_by_pattern(language: Language, source: bytes) -> Skeleton:
     literals: list[bytes] = []
 
     def replace(found: re.Match[bytes]) -> bytes:
-        text = found[0]
-        if found.lastgroup == "comment" or text.startswith(b"//"):
-            return blank(text)
-        return lift(text, literals)
+        return blank(found[0]) if is_comment(found) else lift(found[0], literals)
 
-    text = _compiled(language.lexical).sub(replace, source)
+    text = compiled(language.lexical).sub(replace, source)
     return Skeleton(_mark_lines(language, text), literals)
 
 
 def skeleton_from_tree(language: Language, source: bytes, nodes: Found) -> Skeleton:
-    quoted = _compiled(*language.quotes)
+    quoted = compiled(*language.quotes)
     parts: list[bytes] = []
     literals: list[bytes] = []
     done = 0
     for start, what, negated_end in [*sorted(_spans(language, source, nodes)), (len(source), _COMMENT, 0)]:
+        start, negated_end = min(start, len(source)), max(negated_end, -len(source))
         while done < start and (stray := quoted.search(source, done, start)):
             # The parse took this for no literal, so what follows may be neither layout nor comment.
             whole = quoted.match(source, stray.start()) or stray
@@ -75,7 +69,7 @@ def _mark_lines(language: Language, text: bytes) -> bytes:
     """Mark the line breaks that count, and soften those after a backslash."""
     if language.line_openers:
         after_operand = rb"(?<=[\w)\]\x00])[ \t]*+[\r\n]\s*+(?=%b)" % language.line_openers
-        return _compiled(after_operand).sub(lambda line_break: line_break[0] + GAP, text)
+        return compiled(after_operand).sub(lambda line_break: line_break[0] + GAP, text)
     if language.preprocessed:
         return _DIRECTIVE.sub(_mark_directive, _CONTINUATION.sub(SOFT_BREAK, text).replace(b"\\\n", b"\\\r"))
     return text if language.lexical else text.replace(b"\\\n", SOFT_BREAK)
@@ -86,6 +80,9 @@ def _mark_directive(found: re.Match[bytes]) -> bytes:
 
 
 def _spans(language: Language, source: bytes, nodes: Found) -> Iterator[_Span]:
+    if language.lexical:
+        for found in compiled(language.lexical).finditer(source):
+            yield found.start(), _COMMENT if is_comment(found) else _LITERAL, -found.end()
     for node in nodes["comment"]:
         yield node.start_byte, _COMMENT, -node.end_byte
     for node in nodes["literal"]:
@@ -103,8 +100,9 @@ def _spans(language: Language, source: bytes, nodes: Found) -> Iterator[_Span]:
         yield from _prose(node, source)
     if language.code_tags:
         yield from _output(nodes["opening_tag"], nodes["closing_tag"], len(source))
-    if nodes["error"]:
-        yield from _unparsed(language, source, nodes["error"], nodes["comment"])
+    for node in nodes["error"]:
+        for bound in _loose_bounds(node, source):
+            yield bound, _END, 0
 
 
 def _statement_bounds(block: Node) -> list[int]:
@@ -146,18 +144,28 @@ def _output(opening_tags: list[Node], closing_tags: list[Node], size: int) -> It
         start = None if opens else position
 
 
-def _unparsed(language: Language, source: bytes, errors: list[Node], comments: list[Node]) -> Iterator[_Span]:
-    """Where the parse failed, nothing is known to be layout but indentation and lines of comment."""
-    comment_ends = {comment.start_byte: comment.end_byte for comment in comments}
+def _loose_bounds(error: Node, source: bytes) -> Iterator[int]:
+    """Where statements most likely end among the pieces that the parser could not join."""
+    depth = 0
+    pieces = [child for child in error.children if not child.is_extra or child.is_error]
+    for before, after in pairwise(pieces):
+        depth = max(0, depth + (before.type in ("(", "[")) - (before.type in (")", "]")))
+        if before.type in ("{", "}"):
+            depth = 0
+        on_new_line = source.find(b"\n", before.end_byte, after.start_byte) >= 0
+        goes_on = before.type in _CONTINUING or source.startswith((b".", b"?.", b"{"), after.start_byte)
+        if not depth and (before.type in ("{", ";") or after.type == "}" or (on_new_line and not goes_on)):
+            yield before.end_byte
+
+
+def unparsed_lines(language: Language, source: bytes, nodes: Found) -> Iterator[bytes]:
+    """The lines of the stretches that did not parse, but for their indentation and lines of comment."""
+    comment_ends = {comment.start_byte: comment.end_byte for comment in nodes["comment"]}
     done = 0
-    for error_start, error_end in sorted(error.byte_range for error in errors):
+    for error_start, error_end in sorted(error.byte_range for error in nodes["error"]):
         done = max(done, error_start)
         while line := _LINE.search(source, done, error_end):
             start = line.end() - len(line[0].lstrip())
-            if start in comment_ends:
-                done = comment_ends[start]
-                continue
-            done = line.end()
-            if start < done:
-                yield line.start() if language.open_blocks else start, _LITERAL, -done
-                yield done, _END, 0
+            done = comment_ends.get(start, line.end())
+            if start < done and start not in comment_ends:
+                yield source[line.start() if language.open_blocks else start : done]

@@ -23,6 +23,17 @@ _BRACED_UNITS = [
     rb"[;{]",
 ]
 _MARKED_UNITS = [rb"\}(?=\w)", rb"[^\x01]++"]
+_NOT_STATEMENTS = [
+    rb"(?:else|finally|ensure|default|public|protected|private)[{:]?\Z",
+    rb"(?:catch|except|rescue)(?![\w.=])",
+    rb"case\b.*(?::|=>)\Z",
+    rb"when[ \"':]",
+    rb"while\(.*\);\Z",
+    rb"#(?:if|ifn?def|el[a-z]+|endif|define|undef|pragma|error|warning|line|(?:end)?region|nullable)\b",
+    rb"#!?\[|#!|[{;]\Z|\}[,).]|<\?php|\?>",
+]
+"""Clauses, labels, the tail of a `do` loop, directives, and what is left over around a block."""
+_NOT_A_STATEMENT = re.compile(b"|".join(_NOT_STATEMENTS))
 _TO_TEXT = bytes.maketrans(CLOSE + GAP, BLOCK_END + b" ")
 _NOT_CODE = b" \t\v\f" + END
 
@@ -30,6 +41,10 @@ _NOT_CODE = b" \t\v\f" + END
 def is_block_end(statement: bytes) -> bool:
     """Whether a unit only closes a block: `}`, `});`, Ruby's `end`."""
     return statement == b"end" or (statement.startswith(BLOCK_END) and not statement.strip(b"})];,"))
+
+
+def count_statements(statements: list[bytes]) -> int:
+    return sum(not is_block_end(unit) and not _NOT_A_STATEMENT.match(unit) for unit in statements)
 
 
 def cut(language: Language, squeezed: bytes) -> list[bytes]:
@@ -56,7 +71,7 @@ def locate(units: list[bytes], skeleton: bytes) -> list[tuple[int, int]]:
 
 @cache
 def _unit_pattern(language: Language) -> re.Pattern[bytes]:
-    units = _BRACED_UNITS if language.lexical else _MARKED_UNITS
+    units = _MARKED_UNITS if language.blocks or language.indented else _BRACED_UNITS
     return re.compile(b" ?+(%b)" % b"|".join(units))
 
 

@@ -122,10 +122,27 @@ def test_an_inheritance_cycle_is_followed_once_round():
     assert_has(alone("class A extends A { void f() { g(); } }"), DIT=0, NOC=0)
 
 
-def test_a_file_with_a_syntax_error_is_measured_and_says_so():
+def test_a_file_with_a_local_syntax_error_is_measured():
     text = "class A { void f() { if (a) b( ; } void g() {} }"
-    assert not parsed_cleanly(parse("A.java", text.encode()).measure())
-    assert_has(alone(text), NMIMP=2, loc=1)
+    assert parsed_cleanly(parse("A.java", text.encode()).measure())
+    assert_has(alone(text), NMIMP=2, WMC=3, loc=1)
+
+
+def test_a_misparsed_class_empties_its_row_and_what_its_relatives_count_of_it():
+    broken = "package p;\nimport q.R;\nclass B extends A {\n void f() { if (a) {\n void g() {}\n"
+    sound = "package p; class B extends A { void f() {} }"
+    others = {"A.java": "package p; class A { void f() {} }", "C.java": "package p; class C extends B {}"}
+    features = ReleaseFeatures()
+    before = features.of(measures(others | {"B.java": sound}))
+    assert not any(None in row for row in before.values())
+
+    rows = release(others | {"B.java": broken.replace("if (a) {", "} #{ }") + "}"})
+    assert {name: value for name, value in rows["B.java"].items() if value is not None} == {"loc": 4}
+    assert_has(rows["A.java"], NMIMP=1, NOD=2, DPD=None, DP=None)
+    assert_has(rows["C.java"], NMIMP=0, DIT=2, NMI=None, NM=None)
+
+    assert features.of(measures(others | {"B.java": broken}))["B.java"][:3] == (3, None, None)
+    assert features.of(measures(others | {"B.java": sound})) == before
 
 
 def test_methods_outside_any_class_are_one_class():

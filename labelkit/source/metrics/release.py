@@ -23,6 +23,9 @@ _JAVA_FEATURES = (
 SOURCE_FEATURES = SIZE_FEATURES + _JAVA_FEATURES
 _NOT_JAVA = (None,) * len(_JAVA_FEATURES)
 _LARGEST_OF_TYPES = {"DIT", "AID", "NOA", "SIX", "PII"}
+_FROM_ANCESTORS = {"NM", "NA", "IHICP", "ICP", "NMO", "NMI", "NMA", "SIX", "PII", "SPA", "SP", "DPA", "DP"}
+_FROM_DESCENDANTS = {"SPD", "SP", "DPD", "DP"}
+"""The columns that count the members of other classes, and are empty if one of those was misparsed."""
 
 Row = tuple[float | None, ...]
 
@@ -33,6 +36,7 @@ class _Worked(NamedTuple):
     values: dict[str, float]
     descents: list[Descent]
     depends_on: Dependencies
+    ancestor_files: set[str]
     row: Row
     """As it is while the file has no descendants."""
 
@@ -57,13 +61,20 @@ class ReleaseFeatures:
             for descent in worked.descents:
                 below[descent.path].append(descent)
         rows: dict[str, Row] = {}
+        misparsed = {path for path, measures in files.items() if measures[0]}
         for path, (_, size, java) in files.items():
-            if java is None:
+            if java is None or path in misparsed:
                 rows[path] = (*size, *_NOT_JAVA)
-            elif path in below:
-                rows[path] = _row(size, self._worked[path].values | inheritance.downwards(below[path]))
-            else:
-                rows[path] = self._worked[path].row
+                continue
+            worked = self._worked[path]
+            rows[path] = worked.row
+            if path in below:
+                rows[path] = _row(size, worked.values | inheritance.downwards(below[path]))
+            if misparsed and not misparsed.isdisjoint(worked.ancestor_files):
+                rows[path] = _without(rows[path], _FROM_ANCESTORS)
+        for path in misparsed & self._worked.keys():
+            for descent in self._worked[path].descents:
+                rows[descent.path] = _without(rows[descent.path], _FROM_DESCENDANTS)
         return rows
 
     def _move_to(self, files: Mapping[str, Measures]) -> Changes:
@@ -85,7 +96,7 @@ class ReleaseFeatures:
         self._files = dict(files)
         return changes
 
-    def _work_out(self, unit: Unit, size: tuple[float, ...]) -> _Worked:
+    def _work_out(self, unit: Unit, size: Row) -> _Worked:
         project = self._project
         project.looked_up = set()
         ancestors = [inheritance.ancestors_of(project, declared) for declared in unit.types]
@@ -102,13 +113,18 @@ class ReleaseFeatures:
         ]
         ancestor_names = tuple(ancestor.name for ancestor in chain.from_iterable(ancestors))
         depends_on = Dependencies(tuple(project.looked_up), ancestor_names)
-        return _Worked(values, descents, depends_on, _row(size, values))
+        ancestor_files = {ancestor.unit.path for ancestor in chain.from_iterable(ancestors)}
+        return _Worked(values, descents, depends_on, ancestor_files, _row(size, values))
+
+
+def _without(row: Row, columns: set[str]) -> Row:
+    return tuple(None if name in columns else value for name, value in zip(SOURCE_FEATURES, row, strict=True))
 
 
 def _differ(one: Measures, other: Measures | None) -> bool:
     return one is not other and one != other
 
 
-def _row(size: tuple[float, ...], values: dict[str, float]) -> Row:
+def _row(size: Row, values: dict[str, float]) -> Row:
     values = values | {"SP": values["SPA"] + values["SPD"], "DP": values["DPA"] + values["DPD"]}
     return (*size, *map(values.__getitem__, _JAVA_FEATURES))

@@ -9,7 +9,7 @@ SIZE_FEATURES = ("loc", "stms", "NMIMP", "NumPara", "WMC", "AvgWMC", "CCMax", "S
 _DECIMALS = 6
 
 
-class Function(NamedTuple):
+class FunctionSize(NamedTuple):
     line: int
     code_lines: int
     parameters: int
@@ -18,8 +18,8 @@ class Function(NamedTuple):
 
 class Sizes(NamedTuple):
     loc: int
-    statements: int
-    functions: list[Function]
+    statements: int | None
+    functions: list[FunctionSize] | None
 
 
 class CodeLines:
@@ -42,9 +42,11 @@ def ratio(numerator: float, denominator: float) -> float:
     return numerator / denominator if denominator else 0.0
 
 
-def size_values(sizes: Sizes) -> tuple[float, ...]:
+def size_values(sizes: Sizes) -> tuple[float | None, ...]:
     """The values of SIZE_FEATURES."""
     loc, statements, functions = sizes
+    if functions is None:
+        return (loc, statements, *[None] * (len(SIZE_FEATURES) - 2))
     count = len(functions)
     complexities = [function.complexity for function in functions]
     total = sum(complexities)

@@ -5,13 +5,10 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from labelkit.source.languages import JAVA
 from labelkit.source.metrics.java.facts import CONSTRUCTOR, Declaration, Method
 
-METHOD_KINDS = (
-    "method_declaration constructor_declaration compact_constructor_declaration"
-    " annotation_type_element_declaration"
-)
-_METHODS = frozenset(METHOD_KINDS.split())
+_METHODS = frozenset(JAVA.functions.split())
 _FIELDS = {"field_declaration", "constant_declaration"}
 _INTERFACES = {"interface_declaration", "annotation_type_declaration"}
 _PRIMITIVES = {"void", "boolean", "byte", "short", "int", "long", "char", "float", "double"}

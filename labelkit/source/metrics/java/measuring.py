@@ -13,16 +13,15 @@ from tree_sitter import Node
 from labelkit.source.grammars import Found, find
 from labelkit.source.languages import JAVA
 from labelkit.source.limits import check_type_nesting
-from labelkit.source.metrics.java.declarations import METHOD_KINDS, Reader, is_method, members_of
+from labelkit.source.metrics.java.declarations import Reader, is_method, members_of
 from labelkit.source.metrics.java.entropy import identifier_entropy
 from labelkit.source.metrics.java.facts import Declaration, JavaFile, Method, Uses
 from labelkit.source.metrics.java.references import NO_METHOD, REFERENCE_KINDS, VARIABLE_KINDS, Recorder
-from labelkit.source.metrics.size import CodeLines, Function, Sizes
+from labelkit.source.metrics.size import CodeLines, FunctionSize, Sizes
 
 _KINDS = {
-    "type": "class_declaration interface_declaration enum_declaration record_declaration"
-    " annotation_type_declaration",
-    "method": METHOD_KINDS,
+    "scope": JAVA.scopes,
+    "function": JAVA.functions,
     "statement": "field_declaration constant_declaration local_variable_declaration expression_statement"
     " explicit_constructor_invocation if_statement while_statement do_statement switch_expression"
     " try_statement try_with_resources_statement synchronized_statement return_statement throw_statement"
@@ -75,9 +74,15 @@ class _Owners:
         return self._owners[bisect_right(self._positions, position)]
 
 
-def measure_java(path: str, source: bytes, root: Node, lines: list[bytes]) -> tuple[Sizes, JavaFile]:
-    """`lines` are those of the file's skeleton."""
+def find_java_kinds(root: Node) -> Found:
     found = find(JAVA, root, **_KINDS)
+    return found | {"type": [node for node in found["scope"] if node.type != "enum_constant"]}
+
+
+def measure_java(
+    path: str, source: bytes, root: Node, found: Found, lines: list[bytes]
+) -> tuple[Sizes, JavaFile]:
+    """`lines` are those of the file's skeleton."""
     reader = Reader(source, found["type_parameter"])
     types = _types(path, root, found, reader)
     owners = _Owners(types)
@@ -106,7 +111,7 @@ def _types(path: str, root: Node, found: Found, reader: Reader) -> list[_Type]:
     nodes.sort(key=lambda pair: pair[0].start_byte)
     types: list[_Type] = []
     enclosing: list[int] = []
-    if loose := _outside(found["method"], [node for node, _ in nodes]):
+    if loose := _outside(found["function"], [node for node, _ in nodes]):
         # A compact source file, or one whose class did not parse, is one class without a name.
         types.append(_Type(root, loose, reader.declaration(root, loose, -1, None)))
         enclosing.append(0)
@@ -142,20 +147,21 @@ def _name_line(declaration: Node) -> int:
 
 
 def _line_range(node: Node, first: int) -> range:
-    return range(first, node.end_point[0] + 1)
+    row, column = node.end_point
+    return range(first, row + bool(column))
 
 
 def _count_statements(found: Found) -> int:
     starts = (loop.child_by_field_name("init") for loop in found["for_loop"])
     # A declaration that starts a loop has been counted as a statement already.
     assignments = sum(start is not None and start.type != "local_variable_declaration" for start in starts)
-    once = len(found["type"]) + len(found["method"]) + len(found["statement"])
+    once = len(found["type"]) + len(found["function"]) + len(found["statement"])
     return once + 2 * len(found["for_loop"]) + assignments
 
 
 def _functions(
     types: list[_Type], owners: _Owners, decisions: list[Node], source: bytes, code_lines: CodeLines
-) -> list[Function]:
+) -> list[FunctionSize]:
     positions = (start for start in map(_start, decisions) if not source.startswith(b"default", start))
     decisions_in = Counter(map(owners.at, positions))
     functions = []
@@ -165,12 +171,17 @@ def _functions(
         nodes = filter(is_method, members)
         for number, (method, node) in enumerate(zip_longest(map(Method._make, declaration.methods), nodes)):
             if node is None:
-                functions.append(Function(-1, 0, method.arity, 1))
+                functions.append(FunctionSize(-1, 0, method.arity, 1))
                 continue
             first = _first_line(node)
             complexity = 1 + decisions_in[index, number] if node.child_by_field_name("body") else 0
             functions.append(
-                Function(first, code_lines.between(first, node.end_point[0]), method.arity, complexity)
+                FunctionSize(
+                    first,
+                    code_lines.between(first, _line_range(node, first).stop - 1),
+                    method.arity,
+                    complexity,
+                )
             )
     return functions
 
