@@ -72,7 +72,7 @@ def main() -> None:
             if isinstance(code := parse(path, data), SourceCode):
                 count = counts.setdefault(code.language.name, Counter())
                 count.update(files=1, misparsed=int(code.misparsed))
-                count.update(errors=int(parse_tree(code.language, code.source).has_error))
+                count.update(errors=int(parse_tree(code.language, code.source + b"\n").has_error))
                 if projects is HELD_OUT:
                     count.update(held=1, held_misparsed=int(code.misparsed))
                 if arguments.list and code.misparsed:

@@ -135,7 +135,12 @@ class SourceCode(Code):
     @cached_property
     def statement_lines(self) -> list[tuple[int, int]]:
         spans = zip(statements.locate(self._units, self.skeleton.text), self._are_imports, strict=True)
-        return self._as_git_counts([span for span, is_import in spans if not is_import])
+        own = [span for span, is_import in spans if not is_import]
+        last = self.source.count(b"\n", 0, -1)
+        if own and own[-1][1] > last:
+            # A block that is cut off ends after the last line break.
+            own = [(min(start, last), min(end, last)) for start, end in own]
+        return self._as_git_counts(own)
 
     @cached_property
     def lines(self) -> list[bytes]:

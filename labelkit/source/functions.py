@@ -1,6 +1,7 @@
 """A file's functions: their names, lines, parameters and complexity."""
 
 import re
+import sys
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
@@ -104,7 +105,7 @@ def find_functions(source: bytes, found: Found, guards: list[int], overloading: 
     ]
     reader, lines = _Reader(source), LineIndex(source)
     functions: list[Function] = []
-    enclosing: list[tuple[int, str, Function | None]] = [(len(source) + 2, "", None)]
+    enclosing: list[tuple[int, str, Function | None]] = [(sys.maxsize, "", None)]
     for start, negated_end, rank, node in sorted(events + decisions, key=lambda event: event[:3]):
         while enclosing[-1][0] <= start:
             enclosing.pop()

@@ -26,10 +26,7 @@ def grammar_of(language: Language) -> tree_sitter.Language:
 
 
 def parse_tree(language: Language, source: bytes) -> Node:
-    """A node may end one byte past the source."""
-    # Kotlin's scanner never returns from an annotation on a last line that has no line break.
-    ended = source if source.endswith(b"\n") else source + b"\n"
-    return tree_sitter.Parser(grammar_of(language)).parse(ended).root_node
+    return tree_sitter.Parser(grammar_of(language)).parse(source).root_node
 
 
 def errors_are_local(language: Language, root: Node, source: bytes) -> bool:

@@ -22,6 +22,11 @@ _TYPE_ARGUMENTS = nested(b"<", b">", b"{}", depth=4)
 _ANNOTATION = rb"@[\w.:]++(?:%b)?" % _ARGUMENTS
 _ANNOTATION_ARGUMENTS = re.compile(rb"@(?<!\w@)[\w.:]++(%b)(?!\s*+->)" % _ARGUMENTS)
 _ON_ACCESSOR = re.compile(rb"(?:%b\s++){1,9}(?=[gs]et\s*+\()" % _ANNOTATION)
+_TYPE_ON_ONE_LINE = re.compile(rb"\b(?<!::)(?:class|object|interface)\b[^\n]*+")
+_BEFORE_BRACE = re.compile(rb" (?=\})")
+_CALL_LIKE_ACCESSOR = re.compile(rb"\n[ \t]*+(get(?=\((?!\s*+\)))|set(?=\(\w*+[^\w:)]))")
+# After an error the grammar looks for the end of a raw string, and may loop if the file ends first.
+_KOTLIN_ENDING = b'\n/*"""*/\n'
 _VISIBILITY = rb"public|internal|protected|private|actual|expect"
 _PRIMARY_CONSTRUCTOR = re.compile(
     rb"\bclass\s++\w++(?:\s*+%b)?(?P<gap>(?:\s++|%b|(?:%b)\b)*+)constructor\b"
@@ -60,10 +65,16 @@ def repair_kotlin(source: bytes) -> Repaired:
         text[slice(*annotation.span(1))] = b" " * len(annotation[1])
     for annotation in _ON_ACCESSOR.finditer(code):
         text[slice(*annotation.span())] = spaces(annotation[0])
+    for line in _TYPE_ON_ONE_LINE.finditer(code):
+        # The grammar wants a line break after each member.
+        for space in _BEFORE_BRACE.finditer(code, *line.span()):
+            text[space.start()] = ord("\n")
     for context in _CONTEXT.finditer(code):
         text[slice(*context.span())] = spaces(context[0])
     for name in _SOFT_KEYWORD_AS_NAME.finditer(code):
         text[slice(*name.span())] = name[0].upper()
+    for call in _CALL_LIKE_ACCESSOR.finditer(code):
+        text[slice(*call.span(1))] = call[1].upper()
     guards = []
     for guard in _GUARD.finditer(code):
         # The guard becomes one more of the case's conditions.
@@ -72,7 +83,7 @@ def repair_kotlin(source: bytes) -> Repaired:
             text[slice(*guard.span("case"))] = b"true"
         else:
             guards.append(guard.start("if"))
-    return Repaired(bytes(text), guards)
+    return Repaired(bytes(text) + _KOTLIN_ENDING, guards)
 
 
 def repair_csharp(source: bytes) -> Repaired:

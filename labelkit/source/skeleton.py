@@ -43,6 +43,7 @@ def skeleton_from_tree(language: Language, source: bytes, nodes: Found) -> Skele
     literals: list[bytes] = []
     done = 0
     for start, what, negated_end in [*sorted(_spans(language, source, nodes)), (len(source), _COMMENT, 0)]:
+        # A repaired copy may be longer than the source.
         start, negated_end = min(start, len(source)), max(negated_end, -len(source))
         while done < start and (stray := quoted.search(source, done, start)):
             # The parse took this for no literal, so what follows may be neither layout nor comment.

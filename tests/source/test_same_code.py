@@ -1,3 +1,5 @@
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -5,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from labelkit.source import ReleaseFeatures, language_of, parse
-from labelkit.source.grammars import parse_tree
+from labelkit.source.grammars import find_row_kinds, parse_tree
 from labelkit.source.languages import LANGUAGES
+from labelkit.source.skeleton import skeleton_by_pattern, skeleton_from_tree
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "source"
 SAMPLES = sorted((FIXTURES / "languages").glob("[Bb]asket.*"))
@@ -214,3 +217,46 @@ def test_any_bytes_give_forms_that_fit_together(language, sample, fragments, cut
 
     respaced = parse(path, start + b" " + b"".join(fragments))
     assert respaced.hash != code.hash or respaced.statements == code.statements
+
+
+def pieces(*texts):
+    return st.lists(st.sampled_from(texts), max_size=5).map(b"".join)
+
+
+TRICKY = (b"a", b" ", b"//", b"/ *", b"{", b";", b"\\\\", b'\\"', b"\\'")
+COMMENTS = pieces(*TRICKY, b'"', b"'", b"/*a").flatmap(
+    lambda text: st.sampled_from([b" ", b"\n", b"/* %b\n*/" % text, b"// %b.\n" % text])
+)
+STRINGS = pieces(*TRICKY, b"/*", b"*/", b"'").map(b'"%b"'.__mod__)
+CHARACTERS = st.sampled_from([b"'\"'", b"'\\''", b"'\\\\'", b"'/'", b"a", b"1"])
+LONG_TEXT = pieces(*TRICKY, b"/*", b'" ', b"\n", b")")
+C_VALUES = STRINGS | CHARACTERS | st.tuples(st.sampled_from([b"L", b"u8"]), STRINGS).map(b"".join)
+VALUES = {
+    "c": C_VALUES,
+    "cpp": C_VALUES | LONG_TEXT.map(b'R"x(%b)x"'.__mod__),
+    "java": STRINGS | CHARACTERS | LONG_TEXT.map(b'"""\n%b"""'.__mod__),
+}
+
+
+@cache
+def by_grammar_alone(language):
+    comments, literals = {
+        "C": ("comment", "string_literal char_literal"),
+        "C++": ("comment", "string_literal char_literal raw_string_literal"),
+        "Java": ("line_comment block_comment", "string_literal character_literal"),
+    }[language.name]
+    return replace(language, lexical=b"", quotes=(b"(?!)",), comments=comments, literals=literals)
+
+
+@pytest.mark.parametrize("suffix", VALUES)
+@settings(max_examples=60, derandomize=True)
+@given(st.data())
+def test_a_pattern_finds_the_comments_and_literals_that_the_grammar_finds(suffix, data):
+    arguments = data.draw(st.lists(st.tuples(COMMENTS, VALUES[suffix], COMMENTS).map(b"".join), max_size=4))
+    source = b"void f() { g(%b); }\n" % b",".join(arguments)
+    language = language_of(f"a.{suffix}")
+    plain = by_grammar_alone(language)
+    root = parse_tree(plain, source)
+    assert not root.has_error
+    text, literals = skeleton_from_tree(plain, source, find_row_kinds(plain, root))
+    assert skeleton_by_pattern(language, source) == (text.rstrip(b" "), literals)
