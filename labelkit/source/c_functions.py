@@ -116,7 +116,7 @@ class _Reader:
             text = self._code[start : old[-1].end()]
         self._last_brace = brace + 1
         outline = _outline(text)
-        initialiser = _Block(outer.scope, resume=start)
+        initialiser = _Block(outer.scope, resume=start if b"(" in text or b"<" in text else None)
         if b"=" in outline or text.count(b"(") > text.count(b")"):
             return initialiser
         if _NAMESPACE.search(outline):

@@ -23,7 +23,8 @@ _OBJECT_MACRO = re.compile(rb"^[^#]*+#\s*+define\s++\w++(?=\s++\()")
 _CONTINUATION = re.compile(rb"\\\n(?:(?<=[\s,;(){}\x00]\\\n)|(?=[\s,;(){}\x00]))")
 _OPENERS = {"{", ":", "->", "=>"}
 _SEPARATORS = {";", ","}
-_CONTINUING = {",", "=", ".", "&&", "||", "+", "?:"}
+_CONTINUING = {b",", b"=", b".", b"&", b"|", b"+", b":", b"->", b"=>"}
+_LOOSE_TOKEN = rb"\{[\w ,():]*+->|@[\w.:]++|[-=]>|\w++|\S"
 _LINE = re.compile(rb"[^\n]+")
 
 
@@ -102,7 +103,7 @@ def _spans(language: Language, source: bytes, nodes: Found) -> Iterator[_Span]:
     if language.code_tags:
         yield from _output(nodes["opening_tag"], nodes["closing_tag"], len(source))
     for node in nodes["error"]:
-        for bound in _loose_bounds(node, source):
+        for bound in _loose_bounds(language, node, source):
             yield bound, _END, 0
 
 
@@ -145,18 +146,35 @@ def _output(opening_tags: list[Node], closing_tags: list[Node], size: int) -> It
         start = None if opens else position
 
 
-def _loose_bounds(error: Node, source: bytes) -> Iterator[int]:
+def _loose_bounds(language: Language, error: Node, source: bytes) -> Iterator[int]:
     """Where statements most likely end among the pieces that the parser could not join."""
-    depth = 0
-    pieces = [child for child in error.children if not child.is_extra or child.is_error]
-    for before, after in pairwise(pieces):
-        depth = max(0, depth + (before.type in ("(", "[")) - (before.type in (")", "]")))
-        if before.type in ("{", "}"):
-            depth = 0
-        on_new_line = source.find(b"\n", before.end_byte, after.start_byte) >= 0
-        goes_on = before.type in _CONTINUING or source.startswith((b".", b"?.", b"{"), after.start_byte)
-        if not depth and (before.type in ("{", ";") or after.type == "}" or (on_new_line and not goes_on)):
-            yield before.end_byte
+    brackets = []
+    for (_, end, before), (start, _, after) in pairwise(_loose_pieces(language, error, source)):
+        if before.startswith((b"(", b"[", b"{")):
+            brackets.append(before[:1])
+        elif before in (b")", b"]", b"}"):
+            del brackets[-1:]
+        goes_on = (
+            before in _CONTINUING or before.startswith(b"@") or source.startswith((b".", b"?", b"{"), start)
+        )
+        ends_line = source.find(b"\n", end, start) >= 0 and not goes_on
+        if brackets[-1:] in ([], [b"{"]) and (ends_line or before.startswith((b"{", b";")) or after == b"}"):
+            yield end
+
+
+def _loose_pieces(language: Language, error: Node, source: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """The range of each part that parsed, and the range and text of each token between those."""
+    tokens = compiled(language.lexical or b"|".join(language.quotes), _LOOSE_TOKEN)
+    parts = [child for child in error.children if child.child_count or child.is_extra]
+    done = error.start_byte
+    for part in [*parts, None]:
+        for token in tokens.finditer(source, done, part.start_byte if part else error.end_byte):
+            if not is_comment(token):
+                yield *token.span(), token[0]
+        if part:
+            done = part.end_byte
+            if part.is_error or not part.is_extra:
+                yield *part.byte_range, b""
 
 
 def unparsed_lines(language: Language, source: bytes, nodes: Found) -> Iterator[bytes]:

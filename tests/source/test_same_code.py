@@ -3,7 +3,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from labelkit.source import ReleaseFeatures, language_of, parse
@@ -223,7 +223,7 @@ def pieces(*texts):
     return st.lists(st.sampled_from(texts), max_size=5).map(b"".join)
 
 
-TRICKY = (b"a", b" ", b"//", b"/ *", b"{", b";", b"\\\\", b'\\"', b"\\'")
+TRICKY = (b"a", b" ", b"//", b"* ", b"{", b";", b"\\\\", b'\\"', b"\\'")
 COMMENTS = pieces(*TRICKY, b'"', b"'", b"/*a").flatmap(
     lambda text: st.sampled_from([b" ", b"\n", b"/* %b\n*/" % text, b"// %b.\n" % text])
 )
@@ -257,6 +257,7 @@ def test_a_pattern_finds_the_comments_and_literals_that_the_grammar_finds(suffix
     language = language_of(f"a.{suffix}")
     plain = by_grammar_alone(language)
     root = parse_tree(plain, source)
-    assert not root.has_error
+    # The grammar of Java takes `//` on the last line of a text block for a comment.
+    assume(not root.has_error)
     text, literals = skeleton_from_tree(plain, source, find_row_kinds(plain, root))
     assert skeleton_by_pattern(language, source) == (text.rstrip(b" "), literals)
