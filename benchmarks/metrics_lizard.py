@@ -15,7 +15,6 @@ from scipy.stats import spearmanr
 from benchmarks.timing import parser
 from labelkit.history import Repository
 from labelkit.source import language_of, parse
-from labelkit.source.metrics.measuring import sizes_and_facts
 
 PROJECTS = {
     "Java": ("apache/logging-flume", "release-1.8.0"),
@@ -55,8 +54,8 @@ def compare(files: dict[str, bytes]) -> tuple[int, list[tuple[int, int]]]:
     """How many functions with a body we find, and both complexities of those that lizard finds too."""
     found, pairs = 0, []
     for path, content in files.items():
-        sizes, _ = sizes_and_facts(parse(path, content))
-        ours = [(one.line + 1, one.complexity) for one in sizes.functions if one.complexity]
+        sizes, _ = parse(path, content).sizes_and_facts()
+        ours = [(one.line + 1, one.complexity) for one in sizes.functions or [] if one.complexity]
         listed = LIZARD.analyze_source_code(path, content.decode(errors="replace")).function_list
         theirs = alone_on_their_line([(one.start_line, one.cyclomatic_complexity) for one in listed])
         found += len(ours)

@@ -3,15 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from labelkit.source.code import Code, parse
+from labelkit.source.code import Code, Measures, parse, parsed_cleanly
 from labelkit.source.functions import FunctionSpan
 from labelkit.source.inline_tests import without_inline_tests
 from labelkit.source.kinds import is_generated, path_kind
 from labelkit.source.languages import SOURCE_SUFFIXES, Language, language_of
 from labelkit.source.limits import SourceTooLarge
-from labelkit.source.metrics.measures import Measures, parsed_cleanly
-from labelkit.source.names import identifiers, without_names
-from labelkit.source.statements import BLOCK_END, is_block_end
+from labelkit.source.statements import BLOCK_END, identifiers, is_block_end, without_names
 
 if TYPE_CHECKING:
     from labelkit.source.metrics.release import SOURCE_FEATURES, ReleaseFeatures

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from labelkit.source.functions import Function, LineIndex, qualified, text_of
-from labelkit.source.marks import SOFT_BREAK, WORD
-from labelkit.source.patterns import nested
-from labelkit.source.preprocessor import without_directives
+from labelkit.source.patterns import WORD, nested
+from labelkit.source.repairs import without_directives
+from labelkit.source.skeleton import SOFT_BREAK
 
 _LONGEST_HEADER = 20_000
 _ANGLES = nested(b"<", b">", b"", depth=6)
@@ -140,7 +140,7 @@ class _Reader:
 
     def _add(self, outer: _Block, header: _Header, text: bytes, start: int, complexity: int) -> Function:
         parameters = _split(text[header.parameters])
-        name = _spelling(text[header.name])
+        name = _dotted_name(text[header.name])
         if header.is_macro and name != outer.scope.rpartition(".")[2]:
             name += f"({', '.join(map(text_of, parameters))})"
         types = [text_of(_PARAMETER_NAME.sub(b"", each.partition(b"=")[0].strip())) for each in parameters]
@@ -181,7 +181,7 @@ def _type_name(outline: bytes) -> str | None:
     if b"(" in rest:
         return None
     names = [name for name in re.findall(_NAME, rest) if name != b"final"]
-    return _spelling(([name for name in names if not _MACRO.fullmatch(name)] or names or [b""])[-1])
+    return _dotted_name(([name for name in names if not _MACRO.fullmatch(name)] or names or [b""])[-1])
 
 
 def _function_header(text: bytes, outline: bytes) -> _Header | None:
@@ -216,7 +216,7 @@ def _split(parameters: bytes) -> list[bytes]:
     return [parameters[commas[index] + 1 : end] for index, end in enumerate(commas[1:])]
 
 
-def _spelling(name: bytes) -> str:
+def _dotted_name(name: bytes) -> str:
     """`Cart<T>::total` as `Cart.total`."""
     owner, operator, symbol = name.partition(b"operator")
     return text_of(re.sub(rb"\s*+(?:<.*>\s*+)?::\s*+", b".", owner, flags=re.DOTALL) + operator + symbol)

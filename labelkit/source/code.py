@@ -8,28 +8,45 @@ from itertools import accumulate
 
 from tree_sitter import Node
 
-from labelkit.source import classes, limits, statements
+from labelkit.source import limits, statements
 from labelkit.source.c_functions import find_c_functions
 from labelkit.source.functions import Function, FunctionSpan, distinct_spans, find_functions
 from labelkit.source.grammars import Found, errors_are_local, find_row_kinds, parse_tree
-from labelkit.source.indentation import mark_blocks
+from labelkit.source.indentation import with_block_ends
 from labelkit.source.languages import JAVA, Language, language_of
-from labelkit.source.layout import squeeze
-from labelkit.source.marks import CLOSE, END, SOFT_BREAK, Skeleton, prepare
-from labelkit.source.metrics.measures import Measures
+from labelkit.source.metrics.size import CodeLines, FunctionSize, Sizes, size_values
 from labelkit.source.repairs import Repaired
-from labelkit.source.skeleton import skeleton_by_pattern, skeleton_from_tree, unparsed_lines
+from labelkit.source.skeleton import (
+    CLOSE,
+    END,
+    SOFT_BREAK,
+    Skeleton,
+    plain_lines,
+    prepare,
+    skeleton_by_pattern,
+    skeleton_from_tree,
+    unparsed_lines,
+)
+from labelkit.source.statements import squeeze
+
+Measures = tuple[bool, tuple[float | None, ...], tuple | None]
+"""Whether a file was misparsed, its values of SIZE_FEATURES, and a Java file's facts, all as builtins."""
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
 def parse(path: str, data: bytes) -> "Code":
-    """Read a file's content in the language that its path names. Nothing is worked out until asked for."""
+    """Read a file's content in the language that its path names. Nothing is metrics out until asked for."""
     limits.check_size(path, data)
     # Dropping layout byte by byte would eat parts of UTF-16 characters.
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     language = language_of(path)
     return SourceCode(path, data, language) if language and not is_utf16 else Code(path, data)
+
+
+def parsed_cleanly(measures: Measures) -> bool:
+    """Whether a file's functions could be made out. If not, the metrics that rest on them are None."""
+    return not measures[0]
 
 
 def _digest(*parts: bytes) -> str:
@@ -84,10 +101,13 @@ class Code:
 
     def measure(self) -> Measures:
         """All that the metrics need of this file."""
-        # Imported here, so that commands which measure nothing start sooner.
-        from labelkit.source.metrics.measuring import measure
+        sizes, facts = self.sizes_and_facts()
+        return self.misparsed, size_values(sizes), facts
 
-        return measure(self)
+    def sizes_and_facts(self) -> tuple[Sizes, tuple | None]:
+        """The file's sizes and, for Java, what the metrics across files need."""
+        loc = sum(map(bool, self.lines))
+        return Sizes(loc, None, None) if self.misparsed else Sizes(loc, loc, []), None
 
     @cached_property
     def _git_line_numbers(self) -> list[int] | None:
@@ -148,7 +168,7 @@ class SourceCode(Code):
         squeezed = squeeze(self.language, text.replace(b"\n", CLOSE))
         lines = statements.as_text(squeezed.split(CLOSE), self.skeleton.literals)
         if self.language.indented:
-            depths = self._marked[1]
+            depths = self._skeleton_and_depths[1]
             lines = [line and b"\t" * depth + line for line, depth in zip(lines, depths, strict=True)]
         return self._as_git_splits(lines)
 
@@ -158,7 +178,7 @@ class SourceCode(Code):
             return {}
         texts = statements.as_text(self._units, self.skeleton.literals)
         hashes: dict[str, str] = {}
-        for name, units in classes.declarations(self.path, self._units):
+        for name, units in statements.java_types(self.path, self._units):
             hashes[name] = _digest(hashes.get(name, "").encode(), *texts[units])
         return hashes
 
@@ -180,6 +200,29 @@ class SourceCode(Code):
         if not self.language.functions:
             return not self._c_functions[1]
         return not errors_are_local(self.language, self.root, self._parsed[1].text)
+
+    def sizes_and_facts(self) -> tuple[Sizes, tuple | None]:
+        lines = plain_lines(self.skeleton)
+        if self.language is JAVA:
+            return self._measure_java(lines)
+        code_lines, count = CodeLines(lines), statements.count_statements(self.statements)
+        if self.misparsed:
+            return Sizes(code_lines.total, None if self.language.blocks else count, None), None
+        functions = [
+            FunctionSize(f.header, code_lines.between(f.header, f.last), f.parameters, f.complexity)
+            for f in self.all_functions
+        ]
+        return Sizes(code_lines.total, count, functions), None
+
+    def _measure_java(self, lines: list[bytes]) -> tuple[Sizes, tuple]:
+        # Imported here, so that commands which measure nothing start sooner.
+        from labelkit.source.metrics.java.measuring import measure_java
+
+        sizes, facts = measure_java(self.path, self.source, self.root, self.nodes, lines)
+        if self.misparsed:
+            declared = {number for first, last in self.statement_lines for number in range(first, last + 1)}
+            sizes = Sizes(sum(bool(self.lines[number]) for number in declared), None, None)
+        return sizes, tuple(facts)
 
     @cached_property
     def _c_functions(self) -> tuple[list[Function], bool]:
@@ -213,15 +256,15 @@ class SourceCode(Code):
         return find_row_kinds(self.language, self.root)
 
     @cached_property
-    def _marked(self) -> tuple[Skeleton, list[int]]:
+    def _skeleton_and_depths(self) -> tuple[Skeleton, list[int]]:
         if self.language.lexical and not self.language.blocks:
             return skeleton_by_pattern(self.language, self.source), []
         skeleton = skeleton_from_tree(self.language, self.source, self.nodes)
-        return mark_blocks(skeleton) if self.language.indented else (skeleton, [])
+        return with_block_ends(skeleton) if self.language.indented else (skeleton, [])
 
     @property
     def skeleton(self) -> Skeleton:
-        return self._marked[0]
+        return self._skeleton_and_depths[0]
 
     @cached_property
     def _squeezed(self) -> bytes:

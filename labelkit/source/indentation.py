@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from labelkit.source.marks import CLOSE, END, LITERAL, SOFT_BREAK, Skeleton
+from labelkit.source.skeleton import CLOSE, END, LITERAL, SOFT_BREAK, Skeleton
 
 _COMPOUND = re.compile(
     rb"\s*(?:(?:if|elif|else|for|while|try|except|finally|with|def|class|async)\b|case\b(?!\s*[:=.,]))"
@@ -15,13 +15,13 @@ _NOT_PLAIN_STRING = re.compile(rb"[rR]?[bBfFtT]")
 _BLOCK_END = CLOSE + END
 
 
-def mark_blocks(skeleton: Skeleton) -> tuple[Skeleton, list[int]]:
-    """The skeleton with statements and blocks marked and without docstrings, and each line's depth."""
-    marker = _Marker(skeleton.literals)
+def with_block_ends(skeleton: Skeleton) -> tuple[Skeleton, list[int]]:
+    """The skeleton with the ends of statements and blocks and without docstrings, and line depths."""
+    reader = _BlockReader(skeleton.literals)
     for line in _logical_lines(skeleton.text):
-        marker.add_line(line)
-    marker.close_blocks(0)
-    return Skeleton(b"".join(marker.parts)[:-1], marker.kept), marker.depths
+        reader.add_line(line)
+    reader.close_blocks(0)
+    return Skeleton(b"".join(reader.parts)[:-1], reader.kept), reader.depths
 
 
 def _logical_lines(text: bytes) -> Iterator[bytes]:
@@ -57,7 +57,7 @@ def _header_length(line: bytes) -> int:
     return 0
 
 
-class _Marker:
+class _BlockReader:
     def __init__(self, literals: list[bytes]) -> None:
         self.literals = literals
         self.literals_read = 0

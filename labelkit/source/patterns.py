@@ -1,4 +1,4 @@
-"""Regular expressions that rows of the language table share.
+"""Regular expressions for comments, literals and brackets, which need no parse to be found.
 
 Each takes linear time: repeats are possessive, and what is never closed runs to the end of its
 line or file instead of failing. The empty group `comment` tells a closed block comment from the rest.
@@ -6,8 +6,6 @@ line or file instead of failing. The empty group `comment` tells a closed block 
 
 import re
 from functools import cache
-
-from labelkit.source.marks import WORD
 
 
 def nested(opening: bytes, closing: bytes, without: bytes, depth: int) -> bytes:
@@ -19,6 +17,7 @@ def nested(opening: bytes, closing: bytes, without: bytes, depth: int) -> bytes:
     return pattern
 
 
+WORD = rb"[\w$\x80-\xff]"
 WORD_END = b"(?!%b)" % WORD
 
 DOUBLE_QUOTED = rb'"(?:[^"\\\n]++|\\.)*+"?'

@@ -1,19 +1,39 @@
-"""Make a source's skeleton: by pattern where the language allows, else from its parse tree."""
+"""The skeleton: source text without comments, with literals lifted out and control bytes for structure.
+
+Everything that compares code works on a skeleton with a few bytes operations, which is far
+quicker than visiting tokens. A skeleton keeps one line break for each of the source's. It is made
+by pattern where the language allows, and else from the parse tree.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from labelkit.source.grammars import Found
 from labelkit.source.languages import Language
-from labelkit.source.marks import CLOSE, END, GAP, SOFT_BREAK, Skeleton, blank, lift
 from labelkit.source.patterns import compiled, is_comment
+
+LITERAL = b"\x00"
+"""Stands for the next lifted text: a literal, or one line of a literal that has several."""
+END = b"\x01"
+"""Parts two statements."""
+CLOSE = b"\x02"
+"""Ends a block that has no closing token."""
+GAP = b"\x03"
+"""A space that changes the meaning, as in `#define A (x)`."""
+SOFT_BREAK = b"\r"
+"""A line break that ends no statement: in a comment or a literal, or after a backslash."""
+
+_ESCAPE = b"\x04"
+_RESERVED = re.compile(rb"[\x00-\x04]")
+
 
 # What a stretch of source is. Of several at one position, the lowest comes first.
 _CLOSE, _END, _GAP, _LITERAL, _COMMENT = range(5)
-_MARKS = {_CLOSE: END + CLOSE + END, _END: END, _GAP: GAP}
+_CONTROL_BYTES = {_CLOSE: END + CLOSE + END, _END: END, _GAP: GAP}
 _Span = tuple[int, int, int]
 """Start, what it is, and the end negated, so that sorting puts the outer of two spans first."""
 
@@ -28,6 +48,45 @@ _LOOSE_TOKEN = rb"\{[\w ,():]*+->|@[\w.:]++|[-=]>|\w++|\S"
 _LINE = re.compile(rb"[^\n]+")
 
 
+class Skeleton(NamedTuple):
+    text: bytes
+    literals: list[bytes]
+
+
+def prepare(data: bytes) -> bytes:
+    """The source with one kind of line end, and with the control bytes escaped."""
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if any(byte in data for byte in (LITERAL, END, CLOSE, GAP, _ESCAPE)):
+        data = _RESERVED.sub(lambda found: b"%b%d" % (_ESCAPE, ord(found[0])), data)
+    return data
+
+
+def blank(comment: bytes) -> bytes:
+    """What a comment leaves in the skeleton."""
+    return SOFT_BREAK * comment.count(b"\n") or b" "
+
+
+def lift(literal: bytes, literals: list[bytes]) -> bytes:
+    """Add a literal to `literals`, line by line, and return what it leaves in the skeleton."""
+    if b"\n" not in literal:
+        literals.append(literal)
+        return LITERAL
+    lines = literal.splitlines(keepends=True)
+    literals += lines
+    return SOFT_BREAK.join([LITERAL] * len(lines)) + SOFT_BREAK * literal.endswith(b"\n")
+
+
+def fill(text: bytes, literals: Sequence[bytes]) -> bytes:
+    """Put the literals back."""
+    return text.replace(b"%", b"%%").replace(LITERAL, b"%b") % tuple(literals)
+
+
+def plain_lines(skeleton: Skeleton) -> list[bytes]:
+    """A skeleton's lines, of which those that hold no code are blank."""
+    return skeleton.text.translate(None, END + CLOSE + GAP).replace(SOFT_BREAK, b"\n").split(b"\n")
+
+
 def skeleton_by_pattern(language: Language, source: bytes) -> Skeleton:
     literals: list[bytes] = []
 
@@ -35,7 +94,7 @@ def skeleton_by_pattern(language: Language, source: bytes) -> Skeleton:
         return blank(found[0]) if is_comment(found) else lift(found[0], literals)
 
     text = compiled(language.lexical).sub(replace, source)
-    return Skeleton(_mark_lines(language, text), literals)
+    return Skeleton(_with_line_ends(language, text), literals)
 
 
 def skeleton_from_tree(language: Language, source: bytes, nodes: Found) -> Skeleton:
@@ -63,21 +122,23 @@ def skeleton_from_tree(language: Language, source: bytes, nodes: Found) -> Skele
         elif what == _COMMENT:
             parts.append(blank(source[start:done]))
         else:
-            parts.append(_MARKS[what])
-    return Skeleton(_mark_lines(language, b"".join(parts)), literals)
+            parts.append(_CONTROL_BYTES[what])
+    return Skeleton(_with_line_ends(language, b"".join(parts)), literals)
 
 
-def _mark_lines(language: Language, text: bytes) -> bytes:
+def _with_line_ends(language: Language, text: bytes) -> bytes:
     """Mark the line breaks that count, and soften those after a backslash."""
     if language.line_openers:
         after_operand = rb"(?<=[\w)\]\x00])[ \t]*+[\r\n]\s*+(?=%b)" % language.line_openers
         return compiled(after_operand).sub(lambda line_break: line_break[0] + GAP, text)
     if language.preprocessed:
-        return _DIRECTIVE.sub(_mark_directive, _CONTINUATION.sub(SOFT_BREAK, text).replace(b"\\\n", b"\\\r"))
+        return _DIRECTIVE.sub(
+            _delimit_directive, _CONTINUATION.sub(SOFT_BREAK, text).replace(b"\\\n", b"\\\r")
+        )
     return text if language.lexical else text.replace(b"\\\n", SOFT_BREAK)
 
 
-def _mark_directive(found: re.Match[bytes]) -> bytes:
+def _delimit_directive(found: re.Match[bytes]) -> bytes:
     return END + _OBJECT_MACRO.sub(lambda name: name[0] + GAP, found[0]) + END
 
 

@@ -5,13 +5,11 @@ from collections.abc import Mapping
 from itertools import chain
 from typing import NamedTuple
 
-from labelkit.source.metrics.java import inheritance
-from labelkit.source.metrics.java.changes import Changes, Dependencies
-from labelkit.source.metrics.java.coupling import coupling
-from labelkit.source.metrics.java.facts import JavaFile, Uses
-from labelkit.source.metrics.java.inheritance import Descent
-from labelkit.source.metrics.java.project import Project, Unit
-from labelkit.source.metrics.measures import Measures
+from labelkit.source.code import Measures
+from labelkit.source.metrics.java import relations
+from labelkit.source.metrics.java.declarations import JavaFile, Uses
+from labelkit.source.metrics.java.project import Changes, Dependencies, Project, Unit
+from labelkit.source.metrics.java.relations import Descent, coupling
 from labelkit.source.metrics.size import SIZE_FEATURES
 
 _JAVA_FEATURES = (
@@ -30,7 +28,7 @@ _FROM_DESCENDANTS = {"SPD", "SP", "DPD", "DP"}
 Row = tuple[float | None, ...]
 
 
-class _Worked(NamedTuple):
+class _FileMetrics(NamedTuple):
     """A Java file's metrics but for those of its descendants, and what it adds to its ancestors' files."""
 
     values: dict[str, float]
@@ -48,17 +46,17 @@ class ReleaseFeatures:
         self._project = Project()
         self._files: dict[str, Measures] = {}
         self._units: dict[str, Unit] = {}
-        self._worked: dict[str, _Worked] = {}
+        self._metrics: dict[str, _FileMetrics] = {}
 
     def of(self, files: Mapping[str, Measures]) -> dict[str, Row]:
         """The values of SOURCE_FEATURES for each of a release's files."""
         changes = self._move_to(files)
         below: dict[str, list[Descent]] = defaultdict(list)
         for path, unit in self._units.items():
-            worked = self._worked.get(path)
-            if worked is None or changes.reach(unit, worked.depends_on):
-                worked = self._worked[path] = self._work_out(unit, files[path][1])
-            for descent in worked.descents:
+            metrics = self._metrics.get(path)
+            if metrics is None or changes.reach(unit, metrics.depends_on):
+                metrics = self._metrics[path] = self._compute(unit, files[path][1])
+            for descent in metrics.descents:
                 below[descent.path].append(descent)
         rows: dict[str, Row] = {}
         misparsed = {path for path, measures in files.items() if measures[0]}
@@ -66,14 +64,14 @@ class ReleaseFeatures:
             if java is None or path in misparsed:
                 rows[path] = (*size, *_NOT_JAVA)
                 continue
-            worked = self._worked[path]
-            rows[path] = worked.row
+            metrics = self._metrics[path]
+            rows[path] = metrics.row
             if path in below:
-                rows[path] = _row(size, worked.values | inheritance.downwards(below[path]))
-            if misparsed and not misparsed.isdisjoint(worked.ancestor_files):
+                rows[path] = _row(size, metrics.values | relations.downwards(below[path]))
+            if misparsed and not misparsed.isdisjoint(metrics.ancestor_files):
                 rows[path] = _without(rows[path], _FROM_ANCESTORS)
-        for path in misparsed & self._worked.keys():
-            for descent in self._worked[path].descents:
+        for path in misparsed & self._metrics.keys():
+            for descent in self._metrics[path].descents:
                 rows[descent.path] = _without(rows[descent.path], _FROM_DESCENDANTS)
         return rows
 
@@ -83,7 +81,7 @@ class ReleaseFeatures:
         fresh = [path for path, new in files.items() if _differ(new, self._files.get(path))]
         changes = Changes()
         for path in dict.fromkeys(stale + fresh):
-            self._worked.pop(path, None)
+            self._metrics.pop(path, None)
             before = self._units.pop(path, None)
             java = files[path][2] if path in files else None
             after = Unit(path, JavaFile._make(java)) if java else None
@@ -96,25 +94,25 @@ class ReleaseFeatures:
         self._files = dict(files)
         return changes
 
-    def _work_out(self, unit: Unit, size: Row) -> _Worked:
+    def _compute(self, unit: Unit, size: Row) -> _FileMetrics:
         project = self._project
         project.looked_up = set()
-        ancestors = [inheritance.ancestors_of(project, declared) for declared in unit.types]
+        ancestors = [relations.ancestors_of(project, declared) for declared in unit.types]
         values: dict[str, float] = dict.fromkeys(_JAVA_FEATURES, 0) | {"SIX": 0.0, "PII": 0.0}
         values |= {"CDE": unit.facts.class_entropy, "CIE": unit.facts.method_entropy}
         for uses in map(Uses._make, unit.facts.uses):
             measured = unit.types[uses.declaration]
-            own = inheritance.members(measured) | coupling(project, measured, uses)
-            own |= inheritance.upwards(project, measured, ancestors[uses.declaration], uses.calling_super)
+            own = relations.members(measured) | coupling(project, measured, uses)
+            own |= relations.upwards(project, measured, ancestors[uses.declaration], uses.calling_super)
             for name, value in own.items():
                 values[name] = max(values[name], value) if name in _LARGEST_OF_TYPES else values[name] + value
         descents = [
-            one for pair in zip(unit.types, ancestors, strict=True) for one in inheritance.descents(*pair)
+            one for pair in zip(unit.types, ancestors, strict=True) for one in relations.descents(*pair)
         ]
         ancestor_names = tuple(ancestor.name for ancestor in chain.from_iterable(ancestors))
         depends_on = Dependencies(tuple(project.looked_up), ancestor_names)
         ancestor_files = {ancestor.unit.path for ancestor in chain.from_iterable(ancestors)}
-        return _Worked(values, descents, depends_on, ancestor_files, _row(size, values))
+        return _FileMetrics(values, descents, depends_on, ancestor_files, _row(size, values))
 
 
 def _without(row: Row, columns: set[str]) -> Row:
