@@ -37,6 +37,8 @@ HELD_OUT = {
     "JamesNK/Newtonsoft.Json": "09bb545d72",
     "sindresorhus/ky": "3419113b48",
     "colinhacks/zod": "e516c3baf2",
+    "spf13/cobra": "adbc881390",
+    "sharkdp/fd": "ee20f426dd",
     "rack/rack": "8bf4eb0784",
     "Seldaek/monolog": "57eb102834",
     "square/moshi": "889013ec2e",
@@ -64,7 +66,7 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--list", action="store_true", help="name the misparsed files")
     arguments = options.parse_args()
-    print("| Language | Files | Grammar alone | Misparsed | Held-out files | Misparsed |")
+    print("| Language | Files | Grammar alone | Misparsed | Of them held out | Misparsed |")
     print("|---" * 6 + "|")
     counts: dict[str, Counter[str]] = {}
     for projects in (STUDIED, HELD_OUT):

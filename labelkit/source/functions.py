@@ -18,14 +18,14 @@ _LONGEST_NAME = 500
 _DEFAULT_CASE = re.compile(rb"(?:case\s+)?(?:_|default|else)\s*(?::|=>|->)")
 _NEEDLESS_SPACE = re.compile(r"(?<!\w) | (?!\w)")
 _DOTTED_NAME = re.compile(r"[\w$#@.]++")
-_NOT_OF_A_NAME = re.compile(r"^(?:this|self)\.|\.prototype\b|^module\.(?=exports\.)|[$'\"`]")
+_NOT_OF_A_NAME = re.compile(r"^(?:this|self)\.|\.prototype\b|^module\.(?=exports\.)|['\"`]")
 _NOT_OF_A_TYPE = re.compile(r"^(?:[*&(]|'\w+ ?|mut |dyn )*+|[<\[].*|[?)]")
 _BODIES = {"function_body", "block", "arrow_expression_clause", "end"}
 _NOT_PARAMETERS = {b"(", b")", b"void", b"*", b"/"}
 _LONGEST_NON_PARAMETER = max(map(len, _NOT_PARAMETERS))
 _DECORATORS = {"decorator", "attribute_item"}
 _WRAPPERS = {"parenthesized_expression", "expression_list", "literal_element", "as_expression"}
-_WRAPPERS |= {"satisfies_expression"}
+_PHP_VARIABLES = {"variable_name", "member_access_expression"}
 _TARGET_FIELDS = ("name", "left", "key", "property")
 _FIXED_NAMES = {
     "secondary_constructor": "constructor",
@@ -195,7 +195,10 @@ class _Reader:
         operator = value.prev_sibling
         if not target or not operator or operator.type not in ("=", ":=", ":"):
             return ""
-        name = _NOT_OF_A_NAME.sub("", self._text(target).replace("->", ".").lstrip("$"))
+        name = self._text(target)
+        if target.type in _PHP_VARIABLES:
+            name = name.lstrip("$").replace("->", ".")
+        name = _NOT_OF_A_NAME.sub("", name)
         return name if _DOTTED_NAME.fullmatch(name) else ""
 
 
@@ -217,7 +220,7 @@ def _parameters(function: Node) -> list[list[Node]]:
     """The nodes of each parameter."""
     if only := function.child_by_field_name("parameter"):
         return [[only]]
-    lists = function.children_by_field_name("parameters") or [_child(function, "function_value_parameters")]
+    lists = [*function.children_by_field_name("parameters"), _child(function, "function_value_parameters")]
     return [
         list(parts)
         for listed in lists

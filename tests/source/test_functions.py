@@ -48,6 +48,7 @@ NAMES = [
         " export default function () {}",
         "f|Cart.total|A.g|A.h|api.get|api.put|<anonymous>|inner|default",
     ),
+    ("js", "function $() {} var $on = function () {}", "$|$on"),
     ("ts", "namespace N { export class A { f(a: number): void; f(a: any) {} } }", "N.A.f"),
     (
         "go",
