@@ -72,7 +72,8 @@ NAMES = [
     ),
     (
         "kt",
-        "class Cart {\n constructor() {}\n val n: Int\n get() = 1\n companion object {\n fun of(a: Int = 1) {}\n"
+        "class Cart {\n constructor() {}\n val n: Int\n get() = 1\n"
+        " companion object {\n fun of(a: Int = 1) {}\n"
         " fun of(a: Item?) {}\n }\n}\nfun List<Item>.total() = 1",
         "Cart.constructor|Cart.n.get|Cart.Companion.of(Int)|Cart.Companion.of(Item?)|List.total",
     ),
