@@ -1,19 +1,39 @@
-"""Make a source's skeleton: by pattern where the language allows, else from its parse tree."""
+"""The skeleton: source text without comments, with literals lifted out and control bytes for structure.
+
+Everything that compares code works on a skeleton with a few bytes operations, which is far
+quicker than visiting tokens. A skeleton keeps one line break for each of the source's. It is made
+by pattern where the language allows, and else from the parse tree.
+"""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from labelkit.source.grammars import Found
 from labelkit.source.languages import Language
-from labelkit.source.marks import CLOSE, END, GAP, SOFT_BREAK, Skeleton, blank, lift
+from labelkit.source.patterns import compiled, is_comment
+
+LITERAL = b"\x00"
+"""Stands for the next lifted text: a literal, or one line of a literal that has several."""
+END = b"\x01"
+"""Parts two statements."""
+CLOSE = b"\x02"
+"""Ends a block that has no closing token."""
+GAP = b"\x03"
+"""A space that changes the meaning, as in `#define A (x)`."""
+SOFT_BREAK = b"\r"
+"""A line break that ends no statement: in a comment or a literal, or after a backslash."""
+
+_ESCAPE = b"\x04"
+_RESERVED = re.compile(rb"[\x00-\x04]")
+
 
 # What a stretch of source is. Of several at one position, the lowest comes first.
 _CLOSE, _END, _GAP, _LITERAL, _COMMENT = range(5)
-_MARKS = {_CLOSE: END + CLOSE + END, _END: END, _GAP: GAP}
+_CONTROL_BYTES = {_CLOSE: END + CLOSE + END, _END: END, _GAP: GAP}
 _Span = tuple[int, int, int]
 """Start, what it is, and the end negated, so that sorting puts the outer of two spans first."""
 
@@ -23,33 +43,68 @@ _OBJECT_MACRO = re.compile(rb"^[^#]*+#\s*+define\s++\w++(?=\s++\()")
 _CONTINUATION = re.compile(rb"\\\n(?:(?<=[\s,;(){}\x00]\\\n)|(?=[\s,;(){}\x00]))")
 _OPENERS = {"{", ":", "->", "=>"}
 _SEPARATORS = {";", ","}
+_CONTINUING = {b",", b"=", b".", b"&", b"|", b"+", b":", b"->", b"=>"}
+_LOOSE_TOKEN = rb"\{[\w ,():]*+->|@[\w.:]++|[-=]>|\w++|\S"
 _LINE = re.compile(rb"[^\n]+")
 
 
-@cache
-def _compiled(*alternatives: bytes) -> re.Pattern[bytes]:
-    return re.compile(b"|".join(alternatives), re.DOTALL)
+class Skeleton(NamedTuple):
+    text: bytes
+    literals: list[bytes]
+
+
+def prepare(data: bytes) -> bytes:
+    """The source with one kind of line end, and with the control bytes escaped."""
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if any(byte in data for byte in (LITERAL, END, CLOSE, GAP, _ESCAPE)):
+        data = _RESERVED.sub(lambda found: b"%b%d" % (_ESCAPE, ord(found[0])), data)
+    return data
+
+
+def blank(comment: bytes) -> bytes:
+    """What a comment leaves in the skeleton."""
+    return SOFT_BREAK * comment.count(b"\n") or b" "
+
+
+def lift(literal: bytes, literals: list[bytes]) -> bytes:
+    """Add a literal to `literals`, line by line, and return what it leaves in the skeleton."""
+    if b"\n" not in literal:
+        literals.append(literal)
+        return LITERAL
+    lines = literal.splitlines(keepends=True)
+    literals += lines
+    return SOFT_BREAK.join([LITERAL] * len(lines)) + SOFT_BREAK * literal.endswith(b"\n")
+
+
+def fill(text: bytes, literals: Sequence[bytes]) -> bytes:
+    """Put the literals back."""
+    return text.replace(b"%", b"%%").replace(LITERAL, b"%b") % tuple(literals)
+
+
+def plain_lines(skeleton: Skeleton) -> list[bytes]:
+    """A skeleton's lines, of which those that hold no code are blank."""
+    return skeleton.text.translate(None, END + CLOSE + GAP).replace(SOFT_BREAK, b"\n").split(b"\n")
 
 
 def skeleton_by_pattern(language: Language, source: bytes) -> Skeleton:
     literals: list[bytes] = []
 
     def replace(found: re.Match[bytes]) -> bytes:
-        text = found[0]
-        if found.lastgroup == "comment" or text.startswith(b"//"):
-            return blank(text)
-        return lift(text, literals)
+        return blank(found[0]) if is_comment(found) else lift(found[0], literals)
 
-    text = _compiled(language.lexical).sub(replace, source)
-    return Skeleton(_mark_lines(language, text), literals)
+    text = compiled(language.lexical).sub(replace, source)
+    return Skeleton(_with_line_ends(language, text), literals)
 
 
 def skeleton_from_tree(language: Language, source: bytes, nodes: Found) -> Skeleton:
-    quoted = _compiled(*language.quotes)
+    quoted = compiled(*language.quotes)
     parts: list[bytes] = []
     literals: list[bytes] = []
     done = 0
     for start, what, negated_end in [*sorted(_spans(language, source, nodes)), (len(source), _COMMENT, 0)]:
+        # A repaired copy may be longer than the source.
+        start, negated_end = min(start, len(source)), max(negated_end, -len(source))
         while done < start and (stray := quoted.search(source, done, start)):
             # The parse took this for no literal, so what follows may be neither layout nor comment.
             whole = quoted.match(source, stray.start()) or stray
@@ -67,25 +122,30 @@ def skeleton_from_tree(language: Language, source: bytes, nodes: Found) -> Skele
         elif what == _COMMENT:
             parts.append(blank(source[start:done]))
         else:
-            parts.append(_MARKS[what])
-    return Skeleton(_mark_lines(language, b"".join(parts)), literals)
+            parts.append(_CONTROL_BYTES[what])
+    return Skeleton(_with_line_ends(language, b"".join(parts)), literals)
 
 
-def _mark_lines(language: Language, text: bytes) -> bytes:
+def _with_line_ends(language: Language, text: bytes) -> bytes:
     """Mark the line breaks that count, and soften those after a backslash."""
     if language.line_openers:
         after_operand = rb"(?<=[\w)\]\x00])[ \t]*+[\r\n]\s*+(?=%b)" % language.line_openers
-        return _compiled(after_operand).sub(lambda line_break: line_break[0] + GAP, text)
+        return compiled(after_operand).sub(lambda line_break: line_break[0] + GAP, text)
     if language.preprocessed:
-        return _DIRECTIVE.sub(_mark_directive, _CONTINUATION.sub(SOFT_BREAK, text).replace(b"\\\n", b"\\\r"))
+        return _DIRECTIVE.sub(
+            _delimit_directive, _CONTINUATION.sub(SOFT_BREAK, text).replace(b"\\\n", b"\\\r")
+        )
     return text if language.lexical else text.replace(b"\\\n", SOFT_BREAK)
 
 
-def _mark_directive(found: re.Match[bytes]) -> bytes:
+def _delimit_directive(found: re.Match[bytes]) -> bytes:
     return END + _OBJECT_MACRO.sub(lambda name: name[0] + GAP, found[0]) + END
 
 
 def _spans(language: Language, source: bytes, nodes: Found) -> Iterator[_Span]:
+    if language.lexical:
+        for found in compiled(language.lexical).finditer(source):
+            yield found.start(), _COMMENT if is_comment(found) else _LITERAL, -found.end()
     for node in nodes["comment"]:
         yield node.start_byte, _COMMENT, -node.end_byte
     for node in nodes["literal"]:
@@ -103,8 +163,9 @@ def _spans(language: Language, source: bytes, nodes: Found) -> Iterator[_Span]:
         yield from _prose(node, source)
     if language.code_tags:
         yield from _output(nodes["opening_tag"], nodes["closing_tag"], len(source))
-    if nodes["error"]:
-        yield from _unparsed(language, source, nodes["error"], nodes["comment"])
+    for node in nodes["error"]:
+        for bound in _loose_bounds(language, node, source):
+            yield bound, _END, 0
 
 
 def _statement_bounds(block: Node) -> list[int]:
@@ -146,18 +207,45 @@ def _output(opening_tags: list[Node], closing_tags: list[Node], size: int) -> It
         start = None if opens else position
 
 
-def _unparsed(language: Language, source: bytes, errors: list[Node], comments: list[Node]) -> Iterator[_Span]:
-    """Where the parse failed, nothing is known to be layout but indentation and lines of comment."""
-    comment_ends = {comment.start_byte: comment.end_byte for comment in comments}
+def _loose_bounds(language: Language, error: Node, source: bytes) -> Iterator[int]:
+    """Where statements most likely end among the pieces that the parser could not join."""
+    brackets = []
+    for (_, end, before), (start, _, after) in pairwise(_loose_pieces(language, error, source)):
+        if before.startswith((b"(", b"[", b"{")):
+            brackets.append(before[:1])
+        elif before in (b")", b"]", b"}"):
+            del brackets[-1:]
+        goes_on = (
+            before in _CONTINUING or before.startswith(b"@") or source.startswith((b".", b"?", b"{"), start)
+        )
+        ends_line = source.find(b"\n", end, start) >= 0 and not goes_on
+        if brackets[-1:] in ([], [b"{"]) and (ends_line or before.startswith((b"{", b";")) or after == b"}"):
+            yield end
+
+
+def _loose_pieces(language: Language, error: Node, source: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """The range of each part that parsed, and the range and text of each token between those."""
+    tokens = compiled(language.lexical or b"|".join(language.quotes), _LOOSE_TOKEN)
+    parts = [child for child in error.children if child.child_count or child.is_extra]
+    done = error.start_byte
+    for part in [*parts, None]:
+        for token in tokens.finditer(source, done, part.start_byte if part else error.end_byte):
+            if not is_comment(token):
+                yield *token.span(), token[0]
+        if part:
+            done = part.end_byte
+            if part.is_error or not part.is_extra:
+                yield *part.byte_range, b""
+
+
+def unparsed_lines(language: Language, source: bytes, nodes: Found) -> Iterator[bytes]:
+    """The lines of the stretches that did not parse, but for their indentation and lines of comment."""
+    comment_ends = {comment.start_byte: comment.end_byte for comment in nodes["comment"]}
     done = 0
-    for error_start, error_end in sorted(error.byte_range for error in errors):
+    for error_start, error_end in sorted(error.byte_range for error in nodes["error"]):
         done = max(done, error_start)
         while line := _LINE.search(source, done, error_end):
             start = line.end() - len(line[0].lstrip())
-            if start in comment_ends:
-                done = comment_ends[start]
-                continue
-            done = line.end()
-            if start < done:
-                yield line.start() if language.open_blocks else start, _LITERAL, -done
-                yield done, _END, 0
+            done = comment_ends.get(start, line.end())
+            if start < done and start not in comment_ends:
+                yield source[line.start() if language.open_blocks else start : done]
