@@ -128,7 +128,11 @@ def _code_in_repository(repository: Repository, dataset: Dataset, scope: Scope, 
     folder = repository.location.folder
     listings = (repository.files(release.commit).items() for release in releases)
     trees = [{path: blob for path, blob in files if path.startswith(folder)} for files in listings]
-    return _Code(releases, trees, Analyser(repository.blobs.read, repository.cache, jobs))
+    return _Code(
+        releases,
+        trees,
+        Analyser(repository.blobs.read, repository.cache, jobs, with_tests=scope.include_tests),
+    )
 
 
 def _code_in_folder(folder: ReleaseFolder, dataset: Dataset, scope: Scope, jobs: int | None) -> _Code:
@@ -142,7 +146,7 @@ def _code_in_folder(folder: ReleaseFolder, dataset: Dataset, scope: Scope, jobs:
     ]
     suffixes = (".java", *_suffixes(dataset))
     trees = [folder.files(entry, suffixes) for entry in entries]
-    return _Code(releases, trees, Analyser(folder.blobs, Cache(None), jobs))
+    return _Code(releases, trees, Analyser(folder.blobs, Cache(None), jobs, with_tests=scope.include_tests))
 
 
 def _suffixes(dataset: Dataset) -> set[str]:

@@ -9,12 +9,15 @@ from labelkit.history.git import LITTLE_MEMORY, Git, GitError, GitProcess, decod
 # git's default gives up on renames in the largest reorganisations, where they matter most.
 _RENAME_LIMIT = "-l5000"
 _MOVE = re.compile(r" R\d{3}\0([^\0]+)\0([^\0]+)")
-_RAW_RECORD = re.compile(r"(:[^\0]++)\0([^\0]++)\0")
+_RAW_RECORD = re.compile(r"(:\d{6} [^\0]++)\0([^\0]++)\0")
+_RENAME_RECORD = re.compile(r":(\d{6}) (\d{6}) (\w++) (\w++) R\d++\0([^\0]++)\0([^\0]++)\0")
 _END_OF_DIFF = "~labelkit~end~of~diff~5f0c9e27d1b84a63~"
 _PAIRS_AT_ONCE = 256
 
 Pair = tuple[str, str | None]
 """A commit and the parent to compare it with, if it has one; or an old tree and a new one."""
+Records = list[tuple[str, str]]
+"""git's raw record of each change in a diff, with its path. They are parsed only when needed."""
 
 
 class FileAt(NamedTuple):
@@ -64,9 +67,8 @@ class Differ:
         """The regular files that differ in each pair. The options must ask for a raw listing."""
         return (parse_listing(decode(diff)) for diff in self.diffs(pairs))
 
-    def records(self, pairs: Sequence[Pair]) -> Iterator[list[tuple[str, str]]]:
-        """Each pair's raw records with their paths, unparsed. The options must not ask for renames."""
-        return (_RAW_RECORD.findall(decode(diff)) for diff in self.diffs(pairs))
+    def records(self, pairs: Sequence[Pair]) -> Iterator[Records]:
+        return (raw_records(decode(diff)) for diff in self.diffs(pairs))
 
     def _ask(self, pairs: Sequence[Pair]) -> list[bytes]:
         # diff-tree echoes a line that names no object, which marks where each diff ends.
@@ -118,6 +120,13 @@ def parse_listing(listing: str, file_names: Container[str] | None = None) -> lis
                 lines = counts.get(new_path, (0, 0))
                 changes.append(FileChange(old and old_path, new and new_path, old, new, *lines))
     return changes
+
+
+def raw_records(listing: str) -> Records:
+    """A rename stands as a deletion and an addition."""
+    if " R" in listing:
+        listing = _RENAME_RECORD.sub(r":\1 000000 \3 0 D\0\5\0:000000 \2 0 \4 A\0\6\0", listing)
+    return _RAW_RECORD.findall(listing)
 
 
 def regular_blobs(record: str) -> tuple[str | None, str | None]:

@@ -12,10 +12,14 @@ from labelkit.history.aliases import Aliases
 from labelkit.history.changes import (
     Differ,
     FileChange,
+    Pair,
+    Records,
     file_name,
     listing_options,
     parse_listing,
+    raw_records,
     renamed_files,
+    suffix_patterns,
 )
 from labelkit.history.commits import Commit, CommitGraph
 from labelkit.history.git import decode
@@ -146,9 +150,10 @@ class History:
         jobs: int | None = None,
     ) -> None:
         self.repository, self.timeline = repository, timeline
-        self._suffixes, self._count_lines = tuple(suffixes), count_lines
+        self.suffixes, self._count_lines = tuple(suffixes), count_lines
         self._bits = {release: 1 << index for index, release in enumerate(timeline.all_releases)}
         self._parts: dict[frozenset[str], FileHistory] = {}
+        self._merge_differ = Differ(repository.git, "-z", "--", *suffix_patterns(suffixes))
         self._merge_listings: dict[str, str] = {}
         # git does the work, so threads are enough. The caller's own core joins in when it has to wait.
         self._threads = ThreadPoolExecutor(worker_count(jobs) - 1) if worker_count(jobs) > 1 else None
@@ -215,6 +220,12 @@ class History:
         parsed = {id: parse_listing(listing, names) if listing else [] for id, listing in listings.items()}
         return {id: with_rewritten_moves(changes, self.repository.blobs) for id, changes in parsed.items()}
 
+    def records(self, pairs: Sequence[Pair]) -> Iterator[Records]:
+        """As `Differ.records`, for commits with their first parents. Only merges need git."""
+        plain = self._listings
+        merges = self._merge_differ.records([pair for pair in pairs if pair[0] not in plain])
+        return (raw_records(plain[commit]) if commit in plain else next(merges) for commit, _ in pairs)
+
     def missing_behind(self, release: Release) -> list[tuple[str, str]]:
         """The path and id of each missing blob in a release's ancestry, whose lines could not be counted."""
         touches, missing = self.files.touches, self.repository.git.stand_ins
@@ -257,7 +268,7 @@ class History:
         return listings
 
     def _list(self, commits: list[Commit], line_counts: bool) -> dict[str, str]:
-        git, options = self.repository.git, listing_options(self._suffixes, line_counts)
+        git, options = self.repository.git, listing_options(self.suffixes, line_counts)
         pairs = [commit.with_first_parent for commit in commits]
 
         def ask_git(todo: list[tuple[str, str | None]]) -> Iterator[tuple[tuple[str, str | None], str]]:

@@ -5,12 +5,13 @@ History is read only as far back as a question takes.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from labelkit.history.changes import Differ, FileAt, regular_blobs
+from labelkit.history.changes import Differ, FileAt, Pair, Records, regular_blobs
 from labelkit.history.commits import CommitGraph
-from labelkit.history.git import LITTLE_MEMORY, Git
+from labelkit.history.git import LITTLE_MEMORY
+from labelkit.history.log import History
 from labelkit.history.renames import CopyFinder, RenameFinder
 from labelkit.history.repository import Repository
 
@@ -41,10 +42,9 @@ class _Stretch(NamedTuple):
 
 
 class RevisionIndex:
-    """Covers all files, or only `paths`."""
-
-    def __init__(self, git: Git, graph: CommitGraph, paths: Collection[str] = ()) -> None:
-        self._differ = Differ(git, "-z", "--", *paths, settings=(*LITTLE_MEMORY, "--literal-pathspecs"))
+    def __init__(self, graph: CommitGraph, records: Callable[[list[Pair]], Iterable[Records]]) -> None:
+        """It covers the files whose changes `records` lists."""
+        self._records = records
         self._graph = graph
         self._places: dict[str, tuple[_Stretch, int]] = {}
 
@@ -71,7 +71,7 @@ class RevisionIndex:
             commit = self._graph.first_parent(commit)
         stretch = _Stretch(list(positions), defaultdict(list), commit)
         pairs = [self._graph[member].with_first_parent for member in positions]
-        for position, records in enumerate(self._differ.records(pairs)):
+        for position, records in enumerate(self._records(pairs)):
             for record, path in records:
                 stretch.changes[path].append((position, record))
         self._places.update((member, (stretch, position)) for member, position in positions.items())
@@ -86,15 +86,17 @@ _MOST_WATCHED_SETS = 6
 class Lineage:
     """Everything is read on demand, and kept for later questions."""
 
-    def __init__(self, repository: Repository, graph: CommitGraph | None = None) -> None:
+    def __init__(self, repository: Repository, history: History | None = None) -> None:
         repository.require_history()
         self.repository = repository
-        self.graph = CommitGraph(git=repository.git) if graph is None else graph
+        self.graph = history.graph if history else CommitGraph(git=repository.git)
         self.blobs = repository.blobs
         self.trees = Differ(repository.git, "-z")
         self.renames = RenameFinder(self.trees, self.blobs)
         self.copies = CopyFinder(repository, self.graph, self.trees)
-        self._whole_index = RevisionIndex(repository.git, self.graph)
+        self._whole_index = self._index_from_git()
+        self._listed_index = RevisionIndex(self.graph, history.records) if history else self._whole_index
+        self._listed_suffixes = history.suffixes if history else ()
         self._index_of_path: dict[str, RevisionIndex] = {}
         self._watched_sets = 0
         self._sources: dict[Revision, list[FileAt]] = {}
@@ -148,14 +150,23 @@ class Lineage:
             self._earlier[revision] = list(dict.fromkeys(filter(None, found)))
         return self._earlier[revision]
 
+    def _index_from_git(self, paths: Collection[str] = ()) -> RevisionIndex:
+        differ = Differ(
+            self.repository.git, "-z", "--", *paths, settings=(*LITTLE_MEMORY, "--literal-pathspecs")
+        )
+        return RevisionIndex(self.graph, differ.records)
+
     def _watch(self, paths: Iterable[str]) -> None:
+        unknown = {path for path in paths if path not in self._index_of_path}
+        listed = {path for path in unknown if path.endswith(self._listed_suffixes)}
+        self._index_of_path |= dict.fromkeys(listed, self._listed_index)
         if self._watched_sets == _MOST_WATCHED_SETS:
             return
-        new = sorted({path for path in paths if path not in self._index_of_path})
+        new = sorted(unknown - listed)
         if len(new) > _MOST_WATCHED_PATHS:
             self._watched_sets = _MOST_WATCHED_SETS
         elif new:
-            index = RevisionIndex(self.repository.git, self.graph, new)
+            index = self._index_from_git(new)
             self._index_of_path |= dict.fromkeys(new, index)
             self._watched_sets += 1
 

@@ -103,7 +103,7 @@ def release_features(project: Project) -> Iterator[dict[str, tuple]]:
             uncounted,
         )
         features = repository.cache.get(
-            (*key, project.modules.with_tests), partial(measure, release, previous, rows)
+            (*key, project.analyser.with_tests), partial(measure, release, previous, rows)
         )
         yield {
             path: (*source, *process, earlier_fixes.count(release, (path, *old_names)))

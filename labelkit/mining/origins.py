@@ -5,21 +5,21 @@ from functools import cached_property
 
 from labelkit.fixes import Fix, FixedFile
 from labelkit.history.log import History
+from labelkit.source.analysis import Analyser
 from labelkit.szz.engine import IGNORE_REVS, Szz
 
 _Request = tuple[str, str, tuple[int, ...]]
 
 
 class Origins:
-    def __init__(self, history: History, jobs: int | None) -> None:
-        self._history, self._jobs = history, jobs
+    def __init__(self, history: History, analyser: Analyser) -> None:
+        self._history, self._analyser = history, analyser
         self.untraced: dict[FixedFile, str] = {}
         """The files whose lines could not all be traced, with the reason."""
 
     @cached_property
     def _szz(self) -> Szz:
-        history = self._history
-        return Szz(history.repository, history.graph, ignore_revs_at=history.tip, jobs=self._jobs)
+        return Szz(self._history.repository, self._history, self._analyser)
 
     def of_lines(self, lines: Mapping[FixedFile, Sequence[int]]) -> dict[FixedFile, dict[int, str | None]]:
         """The commit that first wrote each of these lines of a file before its fix, if it can be told."""
@@ -34,7 +34,8 @@ class Origins:
             return {}
         repository = self._history.repository
         requests = {file: (file.before.commit, file.path, tuple(sorted(own))) for file, own in lines.items()}
-        kind = f"origins {repository.blobs_at([(self._history.tip, IGNORE_REVS)])[0]}"
+        ignored = repository.blobs_at([(self._history.tip, IGNORE_REVS)])
+        kind = f"origins {self._analyser.with_tests} {ignored}"
         found = dict(repository.cache.fill(kind, requests.values(), trace, lambda own: all(own.values())))
         for file, request in requests.items():
             if not all(found[request].values()):

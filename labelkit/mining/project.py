@@ -39,7 +39,7 @@ class Past:
 
     @cached_property
     def origins(self) -> Origins:
-        return Origins(self.history, self.analyser.jobs)
+        return Origins(self.history, self.analyser)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ def read_project(
     may_be_early: bool = False,
 ) -> Project:
     """With `features`, also what only the metrics need. With `may_be_early`, no fix need be known."""
-    analyser = Analyser(repository.blobs.read, repository.cache, jobs)
+    analyser = Analyser(repository.blobs.read, repository.cache, jobs, with_tests=files.include_tests)
     with History(repository, timeline, SOURCE_SUFFIXES, count_lines=features, jobs=jobs) as history:
         linked = link_issues(history, issues, may_be_early=may_be_early) if issues else None
         modules = Modules(history, analyser, files, measure=features)

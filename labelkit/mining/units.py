@@ -38,7 +38,6 @@ class Source(NamedTuple):
 class Modules:
     def __init__(self, history: History, analyser: Analyser, wishes: FileFilter, *, measure: bool) -> None:
         self._history, self._releases = history, history.timeline.releases
-        self.with_tests = wishes.include_tests
         trees, snapshots = _read_trees(history)
         self.blobs = [trees[release.commit] for release in self._releases]
         """For each release, the blob of each source file, whether it gets a row or not."""

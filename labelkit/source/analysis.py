@@ -12,6 +12,7 @@ from labelkit.runtime.cache import Cache
 from labelkit.runtime.parallel import batches, isolated_map, worker_count
 from labelkit.runtime.processes import Failure, attempt, cpu_limit
 from labelkit.runtime.progress import track
+from labelkit.source.inline_tests import without_inline_tests
 from labelkit.source.limits import MAX_BYTES
 
 Reader = Callable[[Iterable[str]], Iterator[tuple[str, bytes | int | None]]]
@@ -31,7 +32,9 @@ _BYTES_A_SECOND = 20_000
 
 
 class Analyser:
-    def __init__(self, read: Reader, cache: Cache, jobs: int | None) -> None:
+    def __init__(self, read: Reader, cache: Cache, jobs: int | None, *, with_tests: bool = False) -> None:
+        """Unless `with_tests`, the tests that stand inside a product file are blanked out first."""
+        self.with_tests = with_tests
         self._read, self._cache, self.jobs = read, cache, worker_count(jobs)
         self.skipped: dict[Job, str] = {}
         """The jobs that have no result, with the reason."""
@@ -51,16 +54,16 @@ class Analyser:
         """
         keys = {job: ("file." + job[0].rpartition("/")[2].rpartition(".")[2], *job[1:]) for job in wanted}
 
+        work = function if self.with_tests else partial(_without_tests, function)
+
         def compute(todo: list[Job]) -> Iterator[_Outcome]:
             loaded = self._load(todo)
             outcomes = (
-                map(partial(_analyse, function), loaded)
-                if here
-                else self._apart(function, loaded, _BATCH_BYTES)
+                map(partial(_analyse, work), loaded) if here else self._apart(work, loaded, _BATCH_BYTES)
             )
             return track(outcomes, description, len(todo)) if description else outcomes
 
-        kind = function.__name__
+        kind = f"{function.__name__} {self.with_tests}"
         outcomes = dict(self._cache.fill(kind, keys.values(), compute, keep=lambda outcome: not outcome[1]))
         self.skipped |= {job: outcomes[key][1] for job, key in keys.items() if outcomes[key][1]}
         return {job: outcomes[key][0] for job, key in keys.items() if not outcomes[key][1]}
@@ -94,6 +97,10 @@ class Analyser:
     def _load(self, todo: Sequence[Job]) -> Iterator[_Loaded]:
         contents = self._read([blob for job in todo for blob in job[1:]])
         return ((job, [next(contents)[1] for _ in job[1:]]) for job in todo)
+
+
+def _without_tests(function: Callable[..., Any], path: str, *contents: bytes) -> Any:
+    return function(path, *(without_inline_tests(path, content) for content in contents))
 
 
 def _size(loaded: _Loaded) -> int:

@@ -7,15 +7,18 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from labelkit.fixes import Fix, FixedFile, fixed_files
-from labelkit.history import CommitGraph, Repository
+from labelkit.history import Repository
 from labelkit.history.blame import LineRequest, Origin, Rule, trace_origins
 from labelkit.history.changes import Differ, listing_options
 from labelkit.history.git import GitError
+from labelkit.history.log import History
 from labelkit.history.renames import with_rewritten_moves
 from labelkit.history.revisions import Lineage
+from labelkit.runtime.cache import Cache
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.processes import Failure
 from labelkit.runtime.progress import task, track
+from labelkit.source.analysis import Analyser
 from labelkit.szz.cases import MISSING, UNPARSED, Case, Introducers, narrow_to_code, read_cases
 from labelkit.szz.layout import CodeLines
 from labelkit.szz.ranker import LEAST_PROBABILITY, NEARBY_LINES, WEIGHTS, Features, Ranker, Weights
@@ -29,22 +32,25 @@ _LISTED_COMMIT = re.compile(rb"^\s*([0-9a-fA-F]{7,64})\b", re.MULTILINE)
 
 
 class Szz:
-    """`graph` saves reading the commits again. `.git-blame-ignore-revs` is read from `ignore_revs_at`."""
+    """With a `history`, it knows only that, and need not ask git for it again."""
 
     def __init__(
         self,
         repository: Repository,
-        graph: CommitGraph | None = None,
+        history: History | None = None,
+        analyser: Analyser | None = None,
         *,
-        ignore_revs_at: str | None = "HEAD",
         weights: Weights = WEIGHTS,
         jobs: int | None = 1,
     ) -> None:
         self.repository = repository
-        self.lineage = Lineage(repository, graph)
-        self._code = CodeLines(repository.blobs, jobs)
+        self.lineage = Lineage(repository, history)
+        jobs, with_tests = (analyser.jobs, analyser.with_tests) if analyser else (jobs, False)
+        self._code = CodeLines(
+            repository.blobs, Analyser(repository.blobs.read, Cache(None), jobs, with_tests=with_tests)
+        )
         self._ranker = Ranker(self.lineage, self._code)
-        self._ignore_revs_at = ignore_revs_at
+        self._ignore_revs_at = history.tip if history else "HEAD"
         self._weights = weights
         self.failed_traces: dict[tuple[str, str], str] = {}
         """Why `trace_lines` gave up on a (commit, path)."""
@@ -101,8 +107,6 @@ class Szz:
     @cached_property
     def ignored(self) -> set[str]:
         """The commits that the project tells `git blame` to ignore."""
-        if not self._ignore_revs_at:
-            return set()
         contents = self.repository.blobs.contents([f"{self._ignore_revs_at}:{IGNORE_REVS}"])
         listed = [id.decode() for id in _LISTED_COMMIT.findall(b"".join(contents.values()))]
         return set(filter(None, self.repository.resolve(listed))) if listed else set()

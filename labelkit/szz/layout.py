@@ -13,7 +13,6 @@ from labelkit.history import FileAt
 from labelkit.history.blobs import Blobs
 from labelkit.history.patches import Hunk, Patch
 from labelkit.history.revisions import Revision
-from labelkit.runtime.cache import Cache
 from labelkit.source import language_of, parse
 from labelkit.source.analysis import Analyser
 
@@ -27,9 +26,9 @@ _LARGEST_READ_AHEAD = 1 << 20
 class CodeLines:
     """Keeps the most recently used files, since a revision is met as the old side and then as the new."""
 
-    def __init__(self, blobs: Blobs, jobs: int | None) -> None:
+    def __init__(self, blobs: Blobs, analyser: Analyser) -> None:
         self._blobs = blobs
-        self.analyser = Analyser(blobs.read, Cache(None), jobs)
+        self.analyser = analyser
         self._kept: LRUCache[tuple[str, object], list[bytes]] = LRUCache(_KEPT_LINES, _weight)
 
     def of(self, file: FileAt | Revision | None) -> list[bytes]:

@@ -211,3 +211,12 @@ def test_no_history_gives_the_same_code_two_labels(tmp_path_factory, steps):
     assert bugs_of(labelkit.mine(repo, releases=[last], jobs=1), "cart.py") == {
         last: bugs_of(mined, "cart.py")[last]
     }
+
+
+@pytest.mark.parametrize(("include_tests", "expected"), [(False, [3, 0]), (True, [10, 1])])
+def test_rusts_inline_tests_are_tests(include_tests, expected, repo):
+    code = "fn add(a: i32) -> i32 {\n    a + 1\n}\n"
+    code += "#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() {\n%s\n    }\n}\n"
+    repo.commit("Start", {"src/lib.rs": code % "        check(add(1), 3);"}, tag="v1.0")
+    repo.commit("Fix the crash", {"src/lib.rs": code % "        check(add(1), 2);"})
+    assert list(labelkit.mine(repo, include_tests=include_tests).data.loc[0, ["loc", "bug"]]) == expected

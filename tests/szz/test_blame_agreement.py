@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from labelkit.history import Repository
+from labelkit.history.log import History, Timeline
 from labelkit.szz.engine import Szz
 from tests.support.random_history import build_history
 from tests.support.repos import RepoBuilder
@@ -42,7 +43,7 @@ def test_an_answer_does_not_depend_on_the_rest_of_the_batch(tmp_path_factory, se
         for path, lines in tree.items()
     ]
 
-    together = Szz(repository, repository.graph()).trace_lines(requests, "ra")
+    together = Szz(repository, History(repository, Timeline([]), [""])).trace_lines(requests, "ra")
 
     assert Szz(repository).trace_lines(requests[-1:], "ra") == together[-1:]
     assert [sorted(origins) for origins in together] == [list(lines) for _, _, lines in requests]
