@@ -11,12 +11,11 @@ import cpdp
 import labelkit
 from benchmarks.timing import parser
 from labelkit.history import Repository
-from labelkit.mining.options import Scope
+from labelkit.mining.options import Options, Scope
 from labelkit.prediction.as_of import Moment
 from labelkit.prediction.budget import Budget
 from labelkit.prediction.ranking import rank
 from labelkit.prediction.training import Target, Training, gather
-from labelkit.trackers import TrackerOptions, load_issues
 
 FEWEST_IN_A_CLASS = 5
 MEASURES = ["CostEffort@20%", "PII@20%", "IFA", "Popt"]
@@ -58,7 +57,7 @@ def cases(name: str, data: Path, repos: Path) -> Iterator[Case]:
     hindsight = labelkit.mine(path, issues=issue_file, releases=project.releases, jobs=1)
     repository = Repository(path)
     commits = repository.graph()
-    issues = load_issues(TrackerOptions(issues=issue_file)) if issue_file else None
+    issues = Options.of({"issues": issue_file}).fix_sources(repository)
     for release in hindsight.findings.releases:
         bugs = hindsight.bugs[hindsight.bugs.release == release["release"]]
         released = commits[release["commit"]].committed

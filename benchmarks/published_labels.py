@@ -37,19 +37,21 @@ def agreement(ours: Labels, theirs: Labels, rows: set[tuple[str, str]]) -> str:
 def compare(project: str, repository: Path, data: Path) -> None:
     issues, ma_szz = data / f"issues/{project}.csv", read_dataset(data / "labelled/MA-SZZ-2020" / project)
     releases = [release.name for release in ma_szz.releases]
-    mined = labelkit.mine(repository, issues=issues, releases=releases)
+    # The published sets have rows for examples too.
+    scope = {"releases": releases, "include": ["*", "examples/", "samples/"]}
+    mined = labelkit.mine(repository, issues=issues, **scope)
     with (data / f"issues/{project}-published-links.csv").open(newline="") as file:
         links = {(row["issue"], row["commit"]) for row in csv.DictReader(file)}
-    made = links & {(issue, commit) for issue, commit, _ in mined.fix_table.rows}
+    made = links & {(issue, commit) for issue, commit, *_ in mined.fix_table.rows}
     print(f"{project}: {len(made)} of {len(links)} published links ({len(made) / len(links):.1%})")
     print(
         "  inconsistent labels on a scan of the output:",
         labelkit.scan(repository, mined).findings.counts["inconsistent"],
     )
     with JiraServer.from_csv(issues, cap=100, short_pages=[99, 7]) as jira:
-        served = labelkit.mine(repository, jira_url=jira.url, jira_project=project.upper(), releases=releases)
+        served = labelkit.mine(repository, jira_url=jira.url, jira_project=project.upper(), **scope)
     print("  the same data through Jira:", dict(served.dataset.files()) == dict(mined.dataset.files()))
-    by_szz = labelkit.mine(repository, issues=issues, releases=releases, labeller="szz", include_tests=True)
+    by_szz = labelkit.mine(repository, issues=issues, labeller="szz", include_tests=True, **scope)
     theirs = labels_of(ma_szz)
     print("  szz against MA-SZZ-2020:", agreement(labels_of(by_szz.dataset), theirs, set(theirs)))
     if (validated := data / "labelled/IND-JLMIV+R-2020" / project).is_dir():

@@ -209,8 +209,9 @@ def describe_background(
     if not (past and cited):
         return Background({}, {}, fix_ids, moved)
     keys = defaultdict(list)
-    for link in past.fixes.links if past.fixes.issues else ():
-        keys[link.commit.id].append(link.issue)
+    for link in past.fixes.links:
+        if link.issue not in past.history.graph:
+            keys[link.commit.id].append(link.issue)
     forge = _FORGE.fullmatch(past.history.repository.location.origin_url or "")
     commits = {
         id: CommitFacts(

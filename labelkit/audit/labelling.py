@@ -12,17 +12,18 @@ from labelkit.audit.findings import Background, Findings, describe_audit, descri
 from labelkit.audit.tsili import Found, Row, find_inconsistencies
 from labelkit.datasets import Dataset
 from labelkit.datasets.tables import Table
+from labelkit.fixes.finding import FixSources
 from labelkit.history import Repository
 from labelkit.history.releases import refuse_shared_commits
+from labelkit.mining import maturity
 from labelkit.mining.coverage import WEAKER_EVIDENCE, Coverage
 from labelkit.mining.features import FEATURES, release_features
-from labelkit.mining.labels import Labeller, Labels, NotApplicable, is_young, run_labeller
+from labelkit.mining.labels import Labeller, Labels, NotApplicable, bug_table, run_labeller
 from labelkit.mining.options import Options
 from labelkit.mining.project import Project, read_project
 from labelkit.mining.units import Unit
 from labelkit.runtime.errors import some_of
 from labelkit.runtime.versions import version_key
-from labelkit.trackers import IssueSet
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Agreement(NamedTuple):
 class Labelling:
     project: Project
     options: Options
-    issues: IssueSet | None
+    sources: FixSources
     runs: dict[str, Labelled]
     """By labeller. All have the same rows."""
     not_applicable: dict[str, str]
@@ -61,9 +62,9 @@ class Labelling:
 
     def coverage(self) -> Coverage:
         """Ask for it last, when all that could not be read is known."""
-        coverage = Coverage.of(self.project, self.issues, self.undecided)
-        notes = coverage.notes + [WEAKER_EVIDENCE] * (not self.issues)
-        if not self.project.fixes.links:
+        coverage = Coverage.of(self.project, self.sources, self.undecided)
+        notes = coverage.notes + [WEAKER_EVIDENCE] * (not any(self.sources))
+        if not self.project.fixes.links and not self.sources.listed:
             notes.append("No commit message looks like a fix's, so every module is labelled clean.")
         if young := [release["release"] for release in self.first.findings.releases if release["young"]]:
             notes.append(
@@ -108,23 +109,11 @@ class Labelling:
 
     def fix_table(self) -> Table:
         links = self.project.fixes.links
-        return Table(("issue", "commit", "how"), [(link.issue, link.commit.id, link.how) for link in links])
+        rows = [(link.issue, link.commit.id, link.how, round(link.confidence, 2)) for link in links]
+        return Table(("issue", "commit", "how", "confidence"), rows)
 
     def bug_table(self) -> Table:
-        order = {release: index for index, release in enumerate(self.project.releases)}
-        buggy = self.first.labels.buggy
-        rows = [
-            (
-                unit.revision.name,
-                unit.path,
-                label.fix.issue,
-                label.fix.commit.id,
-                ";".join(label.introduced_by),
-            )
-            for unit in sorted(buggy, key=lambda unit: (order[unit.revision], unit.path))
-            for label in buggy[unit]
-        ]
-        return Table(("release", "module", "issue", "fix", "introduced_by"), list(dict.fromkeys(rows)))
+        return bug_table(self.project, self.first.labels)
 
     def label_table(self) -> Table:
         columns = ([row.label for rows in run.rows for row in rows] for run in self.runs.values())
@@ -167,9 +156,9 @@ def label_repository(
     scope, timeline = options.scope, options.scope.timeline(repository)
     if not features:
         refuse_shared_commits(timeline.releases, scope.release or ())
-    issues = options.issues(repository)
+    sources = options.fix_sources(repository)
     project = read_project(
-        repository, timeline, issues, scope.files, options.rules, features=features, jobs=jobs
+        repository, timeline, sources, scope.files, options.rules, features=features, jobs=jobs
     )
     said, not_applicable = {}, {}
     for name, labeller in labellers.items():
@@ -184,7 +173,7 @@ def label_repository(
     for name, labels in said.items():
         groups = sum(len(run.findings.groups) for run in runs.values())
         runs[name] = _audited(project, name, labels, undecided, follow_moves, first_group=groups + 1)
-    return Labelling(project, options, issues, runs, not_applicable, undecided)
+    return Labelling(project, options, sources, runs, not_applicable, undecided)
 
 
 def _audited(
@@ -209,7 +198,7 @@ def _audited(
     audit = find_inconsistencies(rows, modules.blobs, follow_moves)
     explain_groups(audit, project, modules.blobs, name, mined=True)
     findings = describe_audit(audit, rows, project.releases, name, first_group)
-    days_to_fix = labels.days_to_fix()
+    days_to_fix = maturity.days_to_fix(labels)
     for facts, release in zip(findings.releases, project.releases, strict=True):
-        facts["young"] = is_young(release, project, days_to_fix)
+        facts["young"] = maturity.is_young(release, project, days_to_fix)
     return Labelled(labels, rows, audit.verdicts, findings, days_to_fix)

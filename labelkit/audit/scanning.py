@@ -12,7 +12,7 @@ from labelkit.audit.locating import Located, count_modules, locate
 from labelkit.audit.release_folder import ReleaseFolder
 from labelkit.audit.tsili import Cause, Row, find_inconsistencies, slashed
 from labelkit.datasets import Dataset
-from labelkit.fixes.finding import find_fixes, link_issues
+from labelkit.fixes.finding import FixSources, find_fixes
 from labelkit.history import Repository
 from labelkit.history.aliases import Aliases
 from labelkit.history.log import History, Timeline
@@ -24,7 +24,6 @@ from labelkit.runtime.cache import Cache
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.versions import version_key
 from labelkit.source.analysis import Analyser
-from labelkit.trackers import IssueSet
 
 _NO_HISTORY = (
     "Causes need the project's history. Scan a full clone to get them; "
@@ -65,7 +64,7 @@ def scan_dataset(
     follow_moves: bool,
     jobs: int | None,
 ) -> Scan:
-    scope, history, issues = options.scope, None, None
+    scope, history, sources = options.scope, None, FixSources()
     dataset = _scannable(dataset, scope)
     if isinstance(place, ReleaseFolder):
         code = _code_in_folder(place, dataset, scope, jobs)
@@ -73,16 +72,18 @@ def scan_dataset(
         code = _code_in_repository(place, dataset, scope, jobs)
     refuse_shared_commits(code.releases, scope.release or ())
     if isinstance(place, Repository) and not place.location.shallow:
-        issues = options.issues(place)
+        sources = options.fix_sources(place)
         # The last part of a class name looks like a suffix too.
         suffixes = _suffixes(dataset) & {_suffix(path) for tree in code.trees for path in tree}
-        history = History(place, Timeline(code.releases), sorted(suffixes) or [".java"], jobs=jobs)
+        history = History(
+            place, Timeline(code.releases), sorted(suffixes) or [".java"], tips=sources.commits, jobs=jobs
+        )
     past, stories = None, []
     with history or nullcontext():
         located, rows = _locate_rows(dataset, code)
         audit = find_inconsistencies(rows, [own.present for own in located], follow_moves)
-        if history and (audit.groups or issues):
-            linked = link_issues(history, issues) if issues else None
+        if history and (audit.groups or any(sources)):
+            linked = sources.link(history)
             past = Past(history, find_fixes(history, linked, audit.paths), code.analyser, options.rules)
             stories = explain_groups(audit, past, code.trees, labelled_by, mined=False)
     for group in () if history else audit.groups:
@@ -99,15 +100,15 @@ def scan_dataset(
         ),
         findings=findings,
         background=describe_background(past, [findings], fixes, names, Aliases(audit.moves)),
-        fix_counts=past.fixes.counts if past and issues else {"issues": 0},
-        tracker=issues.summary if issues else None,
+        fix_counts=past.fixes.counts if past and any(sources) else {"issues": 0},
+        tracker=sources.issues.summary if sources.issues else None,
         releases_at_candidates=at_candidates(code.releases),
         gaps=gaps,
         unfound=_unfound(located, code.releases),
         notes=[
             *dataset.warnings,
             *(gaps.notes if gaps else ()),
-            *_notes(findings, code, issues, bool(history)),
+            *_notes(findings, code, sources, bool(history)),
         ],
     )
 
@@ -170,11 +171,11 @@ def _locate_rows(dataset: Dataset, code: _Code) -> tuple[list[Located], list[lis
     return located, rows
 
 
-def _notes(findings: Findings, code: _Code, issues: IssueSet | None, has_history: bool) -> Iterator[str]:
+def _notes(findings: Findings, code: _Code, sources: FixSources, has_history: bool) -> Iterator[str]:
     yield from release_notes(code.releases, {})
-    if issues:
-        yield from issues.warnings
-    elif findings.groups:
+    if sources.issues:
+        yield from sources.issues.warnings
+    elif findings.groups and not sources.listed:
         yield WEAKER_EVIDENCE if has_history else _NO_HISTORY
     if unknown := findings.counts["unknown"]:
         yield f"{unknown:,} rows have no code to compare, and are NA. The summary names them under `skipped`."

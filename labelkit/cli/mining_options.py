@@ -40,6 +40,12 @@ def _revisions(context: click.Context, option: click.Parameter, values: tuple[st
 
 scope = together(
     click.option(
+        "--fixes",
+        type=click.Path(),
+        metavar="FILE",
+        help="Exactly these fixes: a table with a commit column and, if wanted, an issue column.",
+    ),
+    click.option(
         "--releases", metavar="A,B,...", callback=comma_list, help="Only these releases.  [default: all]"
     ),
     click.option(

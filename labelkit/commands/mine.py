@@ -43,7 +43,8 @@ def mine(
     **options
         Which releases and files: `releases` (names), `release` (a dict from name to revision), `tags`,
         `every`, `include`, `exclude`, `include_tests` and `until`. Where the issues are: `issues` (export
-        files), `jira_project`, `github` and the like; with none, fixes come from commit messages.
+        files), `jira_project`, `github` and the like; or `fixes`, a table of the fixing commits. With
+        none, fixes are found from the commits.
 
     Returns
     -------

@@ -17,6 +17,7 @@ from labelkit.output.folders import write_output_folder
 from labelkit.results.mine_corpus import CorpusResult
 from labelkit.runtime.about import VERSION
 from labelkit.runtime.arguments import checked
+from labelkit.runtime.errors import InputError
 from labelkit.runtime.parallel import worker_count
 from labelkit.runtime.scratch import Scratch
 from labelkit.trackers import SHARED_KEYWORDS
@@ -58,6 +59,8 @@ def mine_corpus(
     {}
     """
     labeller_name, chosen = find_labeller(labeller)[0], Options.of(options)
+    if chosen.scope.fixes:
+        raise InputError("--fixes names the commits of one project. Mine that project on its own.")
     worker_count(jobs)
     DateFormat.of(chosen.tracker["date_format"])
     shared = {"labeller": labeller_name, **chosen.scope.options, **chosen.rules.options}

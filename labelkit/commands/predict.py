@@ -74,12 +74,12 @@ def predict(
     inputs = chosen.inputs(repository) + ([] if train is None else input_paths(train))
     destination = Destination("predict", output, overwrite, inputs)
     dataset = read_training(train, label, module, effort)
-    moment, issues = Moment(repository, rev, chosen.scope), chosen.issues(repository)
+    moment, sources = Moment(repository, rev, chosen.scope), chosen.fix_sources(repository)
     with repository:
-        material = gather(moment, issues, dataset, files=chosen.scope.files, jobs=jobs)
+        material = gather(moment, sources, dataset, files=chosen.scope.files, jobs=jobs)
     training, budget_lines = material.training, allowance.lines(int(material.target.modules.effort.sum()))
-    coverage = Coverage.of(material.project, issues, training.undecided)
-    notes = dataset.warnings if dataset else [] if issues else [WEAKER_EVIDENCE]
+    coverage = Coverage.of(material.project, sources, training.undecided)
+    notes = dataset.warnings if dataset else [] if any(sources) else [WEAKER_EVIDENCE]
     columns = dataset.options if dataset else {}
     result = PredictResult(
         project=repository.name,

@@ -7,8 +7,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from labelkit.fixes.by_message import find_by_message
 from labelkit.fixes.fix import Fix, FixedFile, fixed_files
-from labelkit.fixes.links import IssueLinker, link_by_message
+from labelkit.fixes.links import IssueLinker
+from labelkit.fixes.listed import ListedFix
 from labelkit.fixes.messages import subject_of
 from labelkit.history import Commit, Repository
 from labelkit.history.aliases import Aliases
@@ -20,8 +22,6 @@ from labelkit.source import SOURCE_SUFFIXES
 from labelkit.trackers import Issue, IssueSet
 
 _CHERRY_PICK = re.compile(r"cherry picked from commit ([\da-f]{40,64})")
-
-_MOST_FILES_BY_MESSAGE = 50
 
 
 class _Digests(NamedTuple):
@@ -41,10 +41,12 @@ class Fixes:
     """The commits that are not taken as fixes, with the reason."""
     files: list[FixedFile] = field(default_factory=list)
     """Each source file that a fix edited or deleted, in the order of history."""
+    are_listed: bool = False
+    """Whether the user named exactly these."""
 
     @property
     def counts(self) -> dict[str, Any]:
-        fixed = {issue.bug for issue in self.issues or () if issue.is_fixed_bug}
+        fixed = {issue.bug for issue in self.issues or () if issue.is_fixed_bug and not self.are_listed}
         linked = {link.bug for link in self.links}
         return {
             "issues": len(self.issues or ()),
@@ -53,6 +55,51 @@ class Fixes:
             "linked_share": round(len(linked) / len(fixed), 4) if fixed else None,
             "fix_commits": len({link.commit.id for link in self.links}),
         }
+
+
+class FixSources(NamedTuple):
+    """What says which commits are fixes. With neither, their messages and changes do."""
+
+    issues: IssueSet | None = None
+    listed: Sequence[ListedFix] = ()
+
+    @property
+    def name(self) -> str:
+        return "list" if self.listed else "tracker" if self.issues else "commit messages"
+
+    @property
+    def commits(self) -> list[str]:
+        return [fix.commit for fix in self.listed]
+
+    def link(self, history: History, *, may_be_early: bool = False) -> Fixes | None:
+        """With `may_be_early`, it is no error if no issue had been fixed by the timeline's end."""
+        if self.listed:
+            return _as_listed(history, self.listed, self.issues)
+        return link_issues(history, self.issues, may_be_early=may_be_early) if self.issues else None
+
+
+def _as_listed(history: History, listed: Sequence[ListedFix], tracker: IssueSet | None) -> Fixes:
+    """A tracker only adds the dates and versions of the issue that the list, or else the message, names."""
+    graph, issues = history.graph, tracker.issues if tracker else []
+    linker, keys = IssueLinker(issues), {issue.key.casefold(): issue.key for issue in issues}
+    by_message = {link.commit.id: link for link in reversed(linker.link(graph)[0])} if issues else {}
+    order = {commit: index for index, commit in enumerate(graph)}
+    links = []
+    for id, issue in sorted(
+        (one for one in listed if one.commit in graph), key=lambda one: order[one.commit]
+    ):
+        fix = Fix(graph[id], issue or id, issue or id, "listed")
+        spellings = (keys.get(f"{prefix}{issue}".casefold()) for prefix in ("", "#", "bug-"))
+        if key := next(filter(None, spellings), None):
+            fix = linker.fix(key, graph[id], "listed")
+        elif not issue and (named := by_message.get(id)):
+            fix = fix._replace(reported=named.reported, resolved=named.resolved, affected=named.affected)
+        links.append(fix)
+    nameless = [link for link in links if link.issue == link.commit.id]
+    joined = _join_copies(nameless, _patches(history.repository, [link.commit for link in nameless]))
+    renamed = dict(zip(nameless, joined, strict=True))
+    later = {one.commit: "it was made after --until" for one in listed if one.commit not in graph}
+    return Fixes([renamed.get(link, link) for link in links], issues or None, later, are_listed=True)
 
 
 def link_issues(history: History, tracker: IssueSet, *, may_be_early: bool = False) -> Fixes:
@@ -75,24 +122,17 @@ def find_fixes(history: History, linked: Fixes | None, paths: Collection[str] | 
     if linked is None:
         touching = None if paths is None else history.files_named(paths).changes
         among = (c for c in graph.values() if touching is None or c.id in touching or len(c.parents) > 1)
-        linked = _without_sweeps(link_by_message(graph, among), history)
-    fixes = _refined_by_patches(linked, history.repository) if paths is None else linked
+        found, skipped = find_by_message(history, among)
+        linked = Fixes(found, None, skipped)
+    fixes = (
+        _refined_by_patches(linked, history.repository) if paths is None and not linked.are_listed else linked
+    )
     changes = history.changes((fix.commit.id for fix in fixes.links), names)
     links, folder = fixes.links, history.repository.location.folder
     if folder:
         links = [fix for fix in links if any(c.path.startswith(folder) for c in changes[fix.commit.id])]
     files = [file for fix in fixes.links for file in fixed_files(fix, changes[fix.commit.id])]
     return replace(fixes, links=links, files=files)
-
-
-def _without_sweeps(links: list[Fix], history: History) -> Fixes:
-    # The largest commits are sweeps of style or names, and a few would outweigh all the real fixes.
-    sweeps = {
-        commit: f"it changes {len(changes)} source files, too many to take for a fix on its message alone"
-        for commit, changes in history.changes(link.commit.id for link in links).items()
-        if len(changes) > _MOST_FILES_BY_MESSAGE
-    }
-    return Fixes([link for link in links if link.commit.id not in sweeps], None, sweeps)
 
 
 def _refined_by_patches(fixes: Fixes, repository: Repository) -> Fixes:

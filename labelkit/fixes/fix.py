@@ -21,6 +21,8 @@ class Fix(NamedTuple):
     """Both in seconds since the epoch."""
     affected: tuple[str, ...] = ()
     """The versions that the issue lists."""
+    confidence: float = 1.0
+    """How sure it is that the commit fixes this bug."""
 
     @classmethod
     def of(cls, commit: Commit, how: str = "", reported: float | None = None) -> "Fix":

@@ -1,16 +1,14 @@
 """Link commits to the bugs that they fix."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from labelkit.fixes.fix import Fix
-from labelkit.fixes.messages import fix_evidence, reverted_commits, reverted_text, subject_of
+from labelkit.fixes.messages import reverted_commits, reverted_text, subject_of
 from labelkit.history import Commit, CommitGraph
 from labelkit.trackers import Issue, mention_finder
 
 _MERGE_TARGET = re.compile(r"\A(Merge .*) into \S+")
-_MAIN_LINE = r"(?:main|master|trunk|develop)"
-_CATCHING_UP = re.compile(rf"Merge (?:remote[- ]\w* ?)?(?:branch )?'?(?:\S+/)?{_MAIN_LINE}'?(?:\s|$)", re.I)
 
 
 class IssueLinker:
@@ -39,7 +37,7 @@ class IssueLinker:
             claims[commit.id] = claimed
             already_linked.update(claimed)
             links += [
-                self._link(key, commit, how) for key, how in claimed.items() if self._issues[key].is_fixed_bug
+                self.fix(key, commit, how) for key, how in claimed.items() if self._issues[key].is_fixed_bug
             ]
         return links, naming
 
@@ -59,36 +57,8 @@ class IssueLinker:
         made_again = {key for target in targets for key in undone.get(target, ())}
         return (taken_back | set(self._named(reverted_text(commit.message) or ""))) - made_again
 
-    def _link(self, key: str, commit: Commit, how: str) -> Fix:
+    def fix(self, key: str, commit: Commit, how: str) -> Fix:
         issue = self._issues[key]
         created = self._issues.get(issue.bug, issue).created or issue.created
         reported, resolved = (int(date.timestamp()) if date else None for date in (created, issue.resolved))
         return Fix(commit, key, issue.bug, how, reported, resolved, issue.affected)
-
-
-def link_by_message(graph: CommitGraph, among: Iterable[Commit]) -> list[Fix]:
-    """With no tracker, each commit that says it is a fix is one bug."""
-    links = []
-    for commit in among:
-        message = commit.message
-        if len(commit.parents) > 1:
-            message = _merge_description(commit, graph)
-        if how := fix_evidence(message):
-            links.append(Fix.of(commit, how))
-    return links
-
-
-def _merge_description(merge: Commit, graph: CommitGraph) -> str:
-    """What a merge says of its branch; nothing if the branch's own commits can speak for it."""
-    subject, _, body = merge.message.strip().partition("\n")
-    if _CATCHING_UP.match(subject):
-        return ""
-    commit = graph[merge.parents[1]]
-    fork = graph.generation[merge.parents[0]]
-    while not fix_evidence(commit.message):
-        if len(commit.parents) != 1 or graph.generation[commit.parents[0]] <= fork:
-            # Only a pull request has a title; a branch's name is too weak to go by.
-            is_pull_request = subject.startswith("Merge pull request")
-            return body if is_pull_request else "" if subject.startswith("Merge") else merge.message
-        commit = graph[commit.parents[0]]
-    return ""

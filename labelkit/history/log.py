@@ -138,6 +138,7 @@ class History:
     """Covers the files with these suffixes. git starts on it at once, in the background, until it is closed.
 
     With `count_lines`, the changes behind the timeline's releases have their added and deleted lines.
+    `tips` are commits to include although no branch or tag may reach them.
     """
 
     def __init__(
@@ -146,11 +147,13 @@ class History:
         timeline: Timeline,
         suffixes: Sequence[str],
         *,
+        tips: Iterable[str] = (),
         count_lines: bool = False,
         jobs: int | None = None,
     ) -> None:
         self.repository, self.timeline = repository, timeline
         self.suffixes, self._count_lines = tuple(suffixes), count_lines
+        self._tips = tips
         self._bits = {release: 1 << index for index, release in enumerate(timeline.all_releases)}
         self._parts: dict[frozenset[str], FileHistory] = {}
         self._merge_differ = Differ(repository.git, "-z", "--", *suffix_patterns(suffixes))
@@ -244,7 +247,7 @@ class History:
 
     def _make_plan(self) -> _Plan:
         released = [release.commit for release in self.timeline.all_releases]
-        graph = self.timeline.known(self.repository.graph({*self.repository.tips, *released}))
+        graph = self.timeline.known(self.repository.graph({*self.repository.tips, *self._tips, *released}))
         containment = graph.containment(released)
         counted_bits = (1 << len(self.timeline.releases)) - 1 if self._count_lines else 0
         # Newest first is how packs are laid out.

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from labelkit.fixes.finding import FixSources
 from labelkit.history.releases import at_candidates, release_notes
 from labelkit.mining.project import Past, Project
 from labelkit.mining.units import Unit
 from labelkit.runtime.errors import some_of
-from labelkit.trackers import IssueSet
 
 WEAKER_EVIDENCE = (
     "With no tracker, fixes were found from commit messages, which is the weaker evidence. "
@@ -51,9 +51,10 @@ class Gaps:
 class Coverage:
     """Of a run that labels a repository."""
 
+    fixes_from: str
     fix_counts: dict[str, Any]
     tracker: dict[str, Any] | None
-    """What the issues were read from; None if fixes come from commit messages."""
+    """What the issues were read from."""
     file_kinds: dict[str, int]
     releases_at_candidates: dict[str, str]
     skipped_tags: dict[str, str]
@@ -63,10 +64,12 @@ class Coverage:
     notes: list[str]
 
     @classmethod
-    def of(cls, project: Project, issues: IssueSet | None, undecided: Mapping[Unit, str]) -> "Coverage":
+    def of(cls, project: Project, sources: FixSources, undecided: Mapping[Unit, str]) -> "Coverage":
         timeline, modules, gaps = project.history.timeline, project.modules, Gaps.of(project, undecided)
+        issues = sources.issues
         notes = [*gaps.notes, *release_notes(timeline.releases, timeline.skipped_tags), *modules.notes]
         return cls(
+            fixes_from=sources.name,
             fix_counts=project.fixes.counts,
             tracker=issues.summary if issues else None,
             file_kinds=dict(modules.kinds),
@@ -77,7 +80,3 @@ class Coverage:
             gaps=gaps,
             notes=[*notes, *(issues.warnings if issues else ())],
         )
-
-    @property
-    def fixes_from(self) -> str:
-        return "tracker" if self.tracker else "commit messages"

@@ -4,18 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from statistics import median
 from typing import NamedTuple
 
+from labelkit.datasets.tables import Table
 from labelkit.fixes import Fix
 from labelkit.fixes.faults import Match
-from labelkit.history.releases import Release
 from labelkit.mining.labellers.registry import LABELLERS
 from labelkit.mining.project import Project
 from labelkit.mining.units import Unit
 from labelkit.runtime.errors import InputError
-
-_DAY = 86_400
 
 
 class Label(NamedTuple):
@@ -55,15 +52,6 @@ class Labels:
     def bug_count(self, unit: Unit) -> int:
         return len({label.fix.bug for label in self.buggy[unit]}) if unit in self.buggy else 0
 
-    def days_to_fix(self) -> int | None:
-        """The median time from a release to the first fix of a bug in it."""
-        waits: dict[tuple[Release, str], int] = {}
-        for (release, *_), labels in self.buggy.items():
-            for fix in (label.fix for label in labels):
-                if (wait := fix.commit.committed - release.date) > 0:
-                    waits[release, fix.bug] = min(wait, waits.get((release, fix.bug), wait))
-        return round(median(waits.values()) / _DAY) if waits else None
-
 
 def find_labeller(labeller: str | Labeller) -> tuple[str, Labeller]:
     """The name and the function of one of ours, of `package.module:function`, or of the function itself."""
@@ -98,7 +86,11 @@ def run_labeller(labeller: Labeller, project: Project) -> Labels:
     return Labels(dict(buggy), {unit: why for unit, why in undecided.items() if unit not in buggy})
 
 
-def is_young(release: Release, project: Project, days_to_fix: int | None) -> bool:
-    """Age is counted up to the last known fix, since an issue list may end long before the history does."""
-    last_fix = max((link.commit.committed for link in project.fixes.links), default=0)
-    return days_to_fix is not None and last_fix - release.date < days_to_fix * _DAY
+def bug_table(project: Project, labels: Labels) -> Table:
+    order = {release: index for index, release in enumerate(project.releases)}
+    rows = [
+        (unit.revision.name, unit.path, label.fix.issue, label.fix.commit.id, ";".join(label.introduced_by))
+        for unit in sorted(labels.buggy, key=lambda unit: (order[unit.revision], unit.path))
+        for label in labels.buggy[unit]
+    ]
+    return Table(("release", "module", "issue", "fix", "introduced_by"), list(dict.fromkeys(rows)))

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
+from labelkit.fixes.finding import FixSources
+from labelkit.fixes.listed import read_listed_fixes
 from labelkit.history import Repository
 from labelkit.history.log import Timeline
 from labelkit.history.releases import ReleaseFinder
@@ -18,7 +20,7 @@ from labelkit.runtime.lengths import day, parse_length
 from labelkit.runtime.versions import version_key
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.source.selection import FileFilter
-from labelkit.trackers import KEYWORDS, IssueSet, TrackerOptions, load_issues
+from labelkit.trackers import KEYWORDS, TrackerOptions, load_issues
 from labelkit.trackers.registry import OPTIONS
 
 _File = str | os.PathLike[str]
@@ -26,7 +28,7 @@ _File = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Scope:
-    """Which releases and files to label, and as of when."""
+    """Which releases and files to label, by which fixes, and as of when."""
 
     releases: str | Sequence[str] | None = None
     release: Mapping[str, str] | None = None
@@ -36,6 +38,7 @@ class Scope:
     exclude: str | Sequence[str] | None = None
     tags: str | None = None
     every: str | None = None
+    fixes: _File | None = None
 
     def __post_init__(self) -> None:
         self.files.check()
@@ -82,6 +85,7 @@ class Scope:
             "include": self.files.include or None,
             "exclude": self.files.exclude or None,
             "include_tests": bool(self.include_tests),
+            "fixes": self.fixes and Path(self.fixes).name,
             "until": None if self.end is None else day(self.end),
         }
 
@@ -152,10 +156,15 @@ class Options(NamedTuple):
         return cls(Scope(**own(Scope)), Rules(**own(Rules)), TrackerOptions(**keywords))
 
     def inputs(self, repository: Repository) -> list[Path]:
-        return [repository.location.git_dir, *map(Path, self.tracker.files)]
+        return [
+            repository.location.git_dir,
+            *map(Path, filter(None, [*self.tracker.files, self.scope.fixes])),
+        ]
 
-    def issues(self, repository: Repository) -> IssueSet | None:
-        return load_issues(self.tracker, repository.location.origin_url) if self.tracker.given else None
+    def fix_sources(self, repository: Repository) -> FixSources:
+        listed = read_listed_fixes(self.scope.fixes, repository) if self.scope.fixes else ()
+        origin = repository.location.origin_url
+        return FixSources(load_issues(self.tracker, origin) if self.tracker.given else None, listed)
 
 
 def _settled(value: Any) -> Any:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from labelkit.fixes import FixedFile
 from labelkit.fixes.edits import Edits
-from labelkit.fixes.finding import Fixes, find_fixes, link_issues
+from labelkit.fixes.finding import Fixes, FixSources, find_fixes
 from labelkit.history import Repository
 from labelkit.history.log import History, Timeline
 from labelkit.history.releases import Release
@@ -17,7 +17,6 @@ from labelkit.mining.units import Modules, Unit
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.source.analysis import Analyser
 from labelkit.source.selection import FileFilter
-from labelkit.trackers import IssueSet
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +69,7 @@ class Project(Past):
 def read_project(
     repository: Repository,
     timeline: Timeline,
-    issues: IssueSet | None,
+    sources: FixSources,
     files: FileFilter,
     rules: Rules,
     *,
@@ -80,8 +79,10 @@ def read_project(
 ) -> Project:
     """With `features`, also what only the metrics need. With `may_be_early`, no fix need be known."""
     analyser = Analyser(repository.blobs.read, repository.cache, jobs, with_tests=files.include_tests)
-    with History(repository, timeline, SOURCE_SUFFIXES, count_lines=features, jobs=jobs) as history:
-        linked = link_issues(history, issues, may_be_early=may_be_early) if issues else None
+    with History(
+        repository, timeline, SOURCE_SUFFIXES, tips=sources.commits, count_lines=features, jobs=jobs
+    ) as history:
+        linked = sources.link(history, may_be_early=may_be_early)
         modules = Modules(history, analyser, files, measure=features)
         return Project(history, find_fixes(history, linked), analyser, rules, modules)
 

@@ -7,16 +7,17 @@ import numpy as np
 
 import cpdp
 from labelkit.datasets import Dataset, ReleaseTable
+from labelkit.fixes.finding import FixSources
 from labelkit.mining.features import FEATURES, release_features
 from labelkit.mining.labellers.content import content
-from labelkit.mining.labels import Labels, is_young, run_labeller
+from labelkit.mining.labels import Labels, run_labeller
+from labelkit.mining.maturity import days_to_fix, is_young
 from labelkit.mining.options import Rules
 from labelkit.mining.project import Project, read_project
 from labelkit.mining.units import Unit
 from labelkit.prediction.as_of import Moment
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.source.selection import FileFilter
-from labelkit.trackers import IssueSet
 
 _FEWEST_IN_A_CLASS = 5
 
@@ -68,12 +69,12 @@ class Material:
 
 
 def gather(
-    moment: Moment, issues: IssueSet | None, dataset: Dataset | None, *, files: FileFilter, jobs: int | None
+    moment: Moment, sources: FixSources, dataset: Dataset | None, *, files: FileFilter, jobs: int | None
 ) -> Material:
     """Read the history once, for the files to rank and, unless there is a data set, for what to train on."""
     timeline = moment.timeline(with_releases=dataset is None)
     project = read_project(
-        moment.repository, timeline, issues, files, Rules(), features=True, jobs=jobs, may_be_early=True
+        moment.repository, timeline, sources, files, Rules(), features=True, jobs=jobs, may_be_early=True
     )
     earlier, target = _measure(project)
     training = _from_dataset(dataset, target) if dataset else _from_history(moment, project, earlier)
@@ -99,7 +100,7 @@ def _measure(project: Project) -> tuple[list[np.ndarray], Target]:
 def _from_history(moment: Moment, project: Project, features: Sequence[np.ndarray]) -> Training:
     left_out = {release.name: "it is not earlier than the revision" for release in moment.later_releases}
     labels = run_labeller(content, project) if moment.releases else Labels({}, {})
-    modules, wait = project.modules, labels.days_to_fix()
+    modules, wait = project.modules, days_to_fix(labels)
     releases = []
     for index, release in enumerate(moment.releases):
         if is_young(release, project, wait):

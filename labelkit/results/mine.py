@@ -40,7 +40,7 @@ class MineResult(AuditedResult):
             background=labelling.background(),
             fix_table=labelling.fix_table(),
             bug_table=labelling.bug_table(),
-            saved_issues=labelling.issues.dump() if labelling.issues else None,
+            saved_issues=labelling.sources.issues.dump() if labelling.sources.issues else None,
             coverage=coverage,
             days_to_fix=run.days_to_fix,
             parse_errors=files_with_parse_errors(labelling.project.modules),

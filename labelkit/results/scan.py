@@ -144,7 +144,7 @@ class ComparisonResult(Result):
             label_table=labelling.label_table(),
             code_table=labelling.code_table(),
             fix_table=labelling.fix_table(),
-            saved_issues=labelling.issues.dump() if labelling.issues else None,
+            saved_issues=labelling.sources.issues.dump() if labelling.sources.issues else None,
             options={**chosen.scope.options, "no_renames": no_renames, **chosen.rules.options},
             coverage=coverage,
             days_to_fix=labelling.first.days_to_fix,
@@ -186,7 +186,7 @@ class ComparisonResult(Result):
         counts = self.coverage.fix_counts | self.labellings[0].counts
         found = ", ".join(f"{each.counts['inconsistent']:,} by {each.labeller}" for each in self.labellings)
         if counts["linked_share"] is None:
-            basis = f"They rest on {counts['linked_bugs']:,} fixes found from commit messages."
+            basis = f"They rest on {counts['linked_bugs']:,} fixes from the {self.coverage.fixes_from}."
         else:
             basis = (
                 f"{counts['linked_share']:.0%} of the {counts['fixed_bugs']:,} fixed bugs link to a commit."

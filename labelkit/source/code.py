@@ -28,6 +28,7 @@ from labelkit.source.skeleton import (
     unparsed_lines,
 )
 from labelkit.source.statements import squeeze
+from labelkit.source.style import without_style
 
 Measures = tuple[bool, tuple[float | None, ...], tuple | None]
 """Whether a file was misparsed, its values of SIZE_FEATURES, and a Java file's facts, all as builtins."""
@@ -80,6 +81,11 @@ class Code:
     def lines(self) -> list[bytes]:
         """Each line's code, which is empty for a blank line or a comment."""
         return self._as_git_splits([line if line.strip() else b"" for line in self._data.splitlines()])
+
+    @property
+    def unstyled(self) -> "Code":
+        """The same code, with its `statements` and `lines` as any formatter would leave them."""
+        return self
 
     @cached_property
     def class_hashes(self) -> dict[str, str]:
@@ -265,6 +271,15 @@ class SourceCode(Code):
     @property
     def skeleton(self) -> Skeleton:
         return self._skeleton_and_depths[0]
+
+    @property
+    def unstyled(self) -> Code:
+        skeleton, depths = self._skeleton_and_depths
+        if (plain := without_style(self.language, skeleton)) == skeleton:
+            return self
+        twin = SourceCode(self.path, self._data, self.language)
+        twin._skeleton_and_depths = plain, depths
+        return twin
 
     @cached_property
     def _squeezed(self) -> bytes:

@@ -67,7 +67,7 @@ class CodeLines:
 
 
 def code_lines(path: str, content: bytes) -> list[bytes]:
-    return parse(path, content).lines
+    return parse(path, content).unstyled.lines
 
 
 def _weight(lines: list[bytes]) -> int:

@@ -8,7 +8,9 @@ from labelkit.szz.layout import regions, span
 
 _MAY_OPEN_A_COMMENT = re.compile(rb"//|/\*|#|<!--")
 _MAY_CLOSE_A_COMMENT = re.compile(rb"\*/|-->|\"\"\"|'''")
-_LAYOUT = b" \t\r\f\v\\"
+# What a formatter adds or drops is left out too.
+_LAYOUT = b" \t\r\f\v\\'\",;(){}"
+_STRING_PREFIX = re.compile(rb"\b[uUbBrRfF]{1,2}(?=['\"])")
 _WORDS_APART = bytes(byte if bytes([byte]).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
 
 
@@ -26,11 +28,12 @@ def maybe_relaid(patch: Patch, lines: Collection[int], old_lines: Callable[[], l
             continue
         # A patch leaves out the lines between its hunks.
         old = old_lines() if len(region) > 1 else removed
-        joined = b"".join([old[line] for line in whole.old]).translate(None, _LAYOUT)
+        text = b"".join([old[line] for line in whole.old])
+        joined = _STRING_PREFIX.sub(b"", text).translate(None, _LAYOUT)
         # A comment may stand between any two words of the old code.
-        is_commented = _MAY_OPEN_A_COMMENT.search(joined) or _MAY_CLOSE_A_COMMENT.search(joined)
-        for line in inside if joined else ():
-            code = _surely_code(added[line])
+        is_commented = _MAY_OPEN_A_COMMENT.search(text) or _MAY_CLOSE_A_COMMENT.search(text)
+        for line in inside if whole.old else ():
+            code = _STRING_PREFIX.sub(b"", _surely_code(added[line]))
             parts = words(code) if is_commented else [code.translate(None, _LAYOUT)]
             if all(part in joined for part in parts):
                 hopeful.add(line)

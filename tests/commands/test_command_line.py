@@ -22,7 +22,7 @@ def test_mine_writes_its_files_and_scan_reads_them(cli, shop, tmp_path):
     done = cli("mine", shop, "--issues", issue_list(tmp_path), "--labeller", "szz", "-o", "out", "--json")
     out, summary = tmp_path / "out", json.loads(done.stdout)
     assert summary == json.loads((out / "summary.json").read_text())
-    assert (summary["format"], summary["counts"]["issues"]) == (1, 2)
+    assert (summary["format"], summary["counts"]["issues"]) == (2, 2)
     assert [
         (row["module"], row["bug"], row["isInconsistentLabel"]) for row in read(out / "data/shop-1.0.csv")
     ] == [

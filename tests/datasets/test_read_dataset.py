@@ -114,7 +114,7 @@ def test_a_list_beside_the_releases_is_skipped_and_named(folder):
         ({"s.csv": "version,module,bug\n1.1,A,0\n,A,0\n"}, "line 3: version is empty"),
         ({"s.arff": ARFF.replace("?,N", "1,?")}, r"line 10: Defective is '\?'"),
         ({"s.arff": ARFF.replace("?,N", "N")}, "line 10: it does not have one value"),
-        ({"summary.json": {"format": 2}, "data/s-1.csv": SIMPLE}, "format 2.*Upgrade"),
+        ({"summary.json": {"format": 3}, "data/s-1.csv": SIMPLE}, "format 3.*Upgrade"),
         ({"summary.json": summary("s", "benchmark"), "results.csv": SIMPLE}, "benchmark is not a data set"),
     ],
 )

@@ -1,6 +1,7 @@
 import pytest
 
 import labelkit
+from labelkit.fixes.finding import FixSources
 from labelkit.history import Repository
 from labelkit.mining.features import FEATURES
 from labelkit.mining.options import Scope
@@ -10,7 +11,9 @@ from tests.support import predict_project as shop
 
 
 def recently_changed(repo, rev=None):
-    target = gather(Moment(Repository(repo), rev, Scope()), None, None, files=Scope().files, jobs=1).target
+    target = gather(
+        Moment(Repository(repo), rev, Scope()), FixSources(), None, files=Scope().files, jobs=1
+    ).target
     commits = target.modules.features[:, FEATURES.index("commits_since_previous")]
     return {path for path, count in zip(target.paths, commits, strict=True) if count}
 

@@ -115,7 +115,8 @@ def test_the_shortcut_rules_out_no_line_that_parsing_finds_relaid(dice, path):
         comments = [" # note\n"] if path == "a.py" else [" // note\n", " /* a # b */ ", " /* one\n two */ "]
         gaps = [" ", " ", " ", "\n", "\n    ", *comments]
         return "".join(
-            "".join(word + dice.choice(gaps) for word in statement.split()) + ")\n"
+            "".join(word.replace("'", dice.choice("'\"")) + dice.choice(gaps) for word in statement.split())
+            + dice.choice([")\n", ");\n", ",)\n"])
             for statement in statements
         ).encode()
 
@@ -185,15 +186,25 @@ def test_commenting_code_out_removes_it(repo, blamed):
     assert blamed(fix, "ag") == [bug]
 
 
+def test_a_formatter_takes_no_blame(repo, blamed):
+    code = "def price(a, b):\n    return charge(%s)\n"
+    repo.commit("Start", {"till.py": code % "a, b, 'net'"})
+    bug = repo.commit("Give a discount", {"till.py": code % "a, b - 2, 'net'"})
+    repo.commit("Format", {"till.py": code % '\n        a,\n        b - 2,\n        "net",\n    '})
+    fix = repo.commit("Fix", {"till.py": code % '\n        a,\n        b - 1,\n        "net",\n    '})
+
+    assert blamed(fix, "ma") == blamed(fix, "ranked") == [bug]
+
+
 def test_listed_commits_are_ignored(repo, blamed):
     bug = repo.commit("Add", {"a.py": "name = greet('world', 1)\n"})
-    quotes = repo.commit("Requote", {"a.py": 'name = greet("world", 1)\n'})
-    fix = repo.commit("Fix", {"a.py": 'name = greet("world", 2)\n'})
-    assert blamed(fix, "ag") == [quotes]
+    sweep = repo.commit("Name it", {"a.py": 'name = greet("world", times=1)\n'})
+    fix = repo.commit("Fix", {"a.py": 'name = greet("world", times=2)\n'})
+    assert blamed(fix, "ag") == [sweep]
 
-    repo.commit("List", {".git-blame-ignore-revs": f"# Quotes\r\n{quotes} # black\r\n{'0' * 40}\r\n"})
+    repo.commit("List", {".git-blame-ignore-revs": f"# Sweeps\r\n{sweep} # black\r\n{'0' * 40}\r\n"})
 
-    assert blamed(fix, "b") == [quotes]
+    assert blamed(fix, "b") == [sweep]
     assert blamed(fix, "ag") == blamed(fix, "ranked") == [bug]
 
 

@@ -58,7 +58,7 @@ class Story:
     @cached_property
     def likely_fixes(self) -> list[FixedFile]:
         """With no tracker to say which issues were bugs, a label may stem from any commit that names one."""
-        if self.past.fixes.issues or self.knows_its_fixes:
+        if self.past.fixes.issues or self.past.fixes.are_listed or self.knows_its_fixes:
             return self.later_fixes
         known = {fixed.fix.commit.id for fixed in self.fixes}
         others = [
