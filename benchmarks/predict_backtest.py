@@ -68,7 +68,7 @@ def cases(name: str, data: Path, repos: Path) -> Iterator[Case]:
             print(f"{name} {release['release']} is left out: too young, or too few bugs ({len(buggy)} files)")
             continue
         moment = Moment(repository, release["commit"], Scope(project.releases))
-        material = gather(moment, issues, None, files=Scope().files, jobs=1)
+        material = gather(moment, issues, None, scope=Scope(), jobs=1)
         found_later = np.array([module in buggy for module in material.target.paths])
         yield Case(name, release["release"], material.training, material.target, found_later)
 

@@ -29,6 +29,8 @@ class ReleaseCounts:
     relabelled: int
     unknown: int
     kept: int
+    young: bool
+    file: str
 
 
 def _rows_to_change(release: ReleaseTable, strategy: str) -> list[int]:
@@ -88,6 +90,8 @@ def release_counts(release: ReleaseTable, strategy: str) -> ReleaseCounts:
         relabelled=changed - removed,
         unknown=verdicts.count(NA),
         kept=len(release) - removed,
+        young=release.young,
+        file=release.path,
     )
 
 

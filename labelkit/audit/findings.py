@@ -31,6 +31,8 @@ class ReleaseFacts(TypedDict):
     inconsistent: int
     unknown: int
     young: NotRequired[bool]
+    file: NotRequired[str]
+    """Its path in `data/` or `young/`, where its name does not tell."""
 
 
 class RowFacts(TypedDict):
@@ -127,7 +129,10 @@ class Findings:
     def overview(self) -> list[Table]:
         columns = ("release", "revision", "rows", "buggy", "inconsistent", "unknown")
         releases: list[Any] = self.releases
-        tables = [Table(columns, [[release[column] for column in columns] for release in releases])]
+        rows = [[release[column] for column in columns] for release in releases]
+        tables = [Table(columns, rows)]
+        if any(ages := ["young" * release.get("young", False) for release in releases]):
+            tables = [Table((*columns, "age"), [[*row, age] for row, age in zip(rows, ages, strict=True)])]
         if self.groups:
             causes = [(name, count["groups"], count["rows"]) for name, count in self.causes.items()]
             tables.append(Table(("cause", "groups", "rows"), causes))

@@ -15,10 +15,10 @@ from labelkit.datasets.tables import Table
 from labelkit.fixes.finding import FixSources
 from labelkit.history import Repository
 from labelkit.history.releases import refuse_shared_commits
-from labelkit.mining import maturity
 from labelkit.mining.coverage import WEAKER_EVIDENCE, Coverage
 from labelkit.mining.features import FEATURES, release_features
 from labelkit.mining.labels import Labeller, Labels, NotApplicable, bug_table, run_labeller
+from labelkit.mining.maturity import Maturity
 from labelkit.mining.options import Options
 from labelkit.mining.project import Project, read_project
 from labelkit.mining.units import Unit
@@ -34,7 +34,12 @@ class Labelled:
     rows: list[list[Row]]
     verdicts: list[list[str]]
     findings: Findings
-    days_to_fix: int | None
+    maturity: Maturity
+
+    @property
+    def bug_count(self) -> int:
+        """How many bugs are behind a label."""
+        return len({label.fix.bug for labels in self.labels.buggy.values() for label in labels})
 
 
 class Agreement(NamedTuple):
@@ -65,13 +70,14 @@ class Labelling:
         coverage = Coverage.of(self.project, self.sources, self.undecided)
         notes = coverage.notes + [WEAKER_EVIDENCE] * (not any(self.sources))
         if not self.project.fixes.links and not self.sources.listed:
-            notes.append("No commit message looks like a fix's, so every module is labelled clean.")
+            notes.append("No commit looks like a fix, so every module is labelled clean.")
         if young := [release["release"] for release in self.first.findings.releases if release["young"]]:
             notes.append(
                 f"These releases are too young to have revealed their bugs, and look cleaner than they are: "
-                f"{some_of(young)}. The median time from a release to a fix is {self.first.days_to_fix} days."
+                f"{some_of(young)}. That is because {self.first.maturity.reason}."
             )
-        return replace(coverage, notes=notes)
+        counts = coverage.fix_counts | {"labelled_bugs": self.first.bug_count}
+        return replace(coverage, notes=notes, fix_counts=counts)
 
     def background(self) -> Background:
         modules = self.project.modules
@@ -96,12 +102,19 @@ class Labelling:
             )
         }
         dataset = Dataset.of_tables(project.history.repository.name, tables)
+        given = set(map(version_key, scope.release or ()))
+        young = {release.name for release in project.releases if run.maturity.is_young(release)}
+        # With --releases, each release is one that the user named.
+        unasked = set() if scope.names else {name for name in young if version_key(name) not in given}
         audited = [
-            release.with_verdicts(verdicts, [row.found and row.found.hash for row in rows])
+            replace(
+                release.with_verdicts(verdicts, [row.found and row.found.hash for row in rows]),
+                young=release.name in young,
+                set_aside=release.name in unasked and not scope.keep_young,
+            )
             for release, verdicts, rows in zip(dataset.releases, run.verdicts, run.rows, strict=True)
         ]
         # Tags alone would not lead a later audit to these.
-        given = set(map(version_key, scope.release or ()))
         pinned = [
             one for one in project.releases if scope.tags or scope.every or version_key(one.name) in given
         ]
@@ -198,7 +211,7 @@ def _audited(
     audit = find_inconsistencies(rows, modules.blobs, follow_moves)
     explain_groups(audit, project, modules.blobs, name, mined=True)
     findings = describe_audit(audit, rows, project.releases, name, first_group)
-    days_to_fix = maturity.days_to_fix(labels)
+    maturity = Maturity.of(project, labels)
     for facts, release in zip(findings.releases, project.releases, strict=True):
-        facts["young"] = maturity.is_young(release, project, days_to_fix)
-    return Labelled(labels, rows, audit.verdicts, findings, days_to_fix)
+        facts["young"] = maturity.is_young(release)
+    return Labelled(labels, rows, audit.verdicts, findings, maturity)

@@ -65,7 +65,7 @@ def scan_dataset(
     jobs: int | None,
 ) -> Scan:
     scope, history, sources = options.scope, None, FixSources()
-    dataset = _scannable(dataset, scope)
+    dataset = _scannable(dataset, scope).to_write(scope.keep_young)
     if isinstance(place, ReleaseFolder):
         code = _code_in_folder(place, dataset, scope, jobs)
     else:
@@ -90,6 +90,9 @@ def scan_dataset(
         group.causes.append(Cause("unexplained", (), _NO_HISTORY))
 
     findings = describe_audit(audit, rows, code.releases, labelled_by)
+    for facts, release in zip(findings.releases, dataset.releases, strict=True):
+        if release.young:
+            facts["young"], facts["file"] = True, release.path
     fixes = {row.module: story.fixes for story in stories for row in story.group.rows}
     names = (row.module for own in rows for row in own)
     gaps = Gaps.of(past, {}) if past else Gaps(code.analyser.skipped_files) if history else None
@@ -201,9 +204,11 @@ def _scannable(dataset: Dataset, scope: Scope) -> Dataset:
                 f"{release.path} has no column that names each row's file or class, so its code cannot be "
                 "found. If it has one, name it with --module."
             )
-    wanted = set(map(version_key, scope.names)) or names.keys()
+    wanted = set(map(version_key, scope.names))
     return dataset.with_releases(
-        release for release in dataset.releases if version_key(release.name) in wanted
+        replace(release, set_aside=False) if wanted else release
+        for release in dataset.releases
+        if not wanted or version_key(release.name) in wanted
     )
 
 

@@ -17,6 +17,7 @@ from labelkit.cli.running import run
     help="Remove the inconsistent rows, or label all of them buggy.",
 )
 @options.columns
+@options.keep_young
 @options.output
 def clean(dataset: tuple[str, ...], **chosen: Any) -> None:
     """Write a data set without its inconsistent labels.

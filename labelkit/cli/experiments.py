@@ -17,4 +17,6 @@ protocol = click.option(
     show_default=True,
     help="The measures' usual definitions, or those behind Ni et al.'s tables.",
 )
-common = options.together(options.columns, options.seed, options.jobs, options.scheduler, options.output)
+common = options.together(
+    options.columns, options.use_young, options.seed, options.jobs, options.scheduler, options.output
+)

@@ -24,6 +24,7 @@ _OF_ONE_PROJECT = (*PROJECT_KEYWORDS, "project")
 @mining_options.labeller("How to label.", default="content", show_default=True)
 @mining_options.scope
 @mining_options.until
+@options.keep_young
 @mining_options.rules
 @click.option(
     "--project", metavar="NAME", help="The name in the output's files.  [default: the repository's]"

@@ -11,6 +11,7 @@ from labelkit.cli.running import run
 @click.argument("dataset", nargs=-1, required=True, type=click.Path())
 @options.label
 @options.module
+@options.use_young
 @options.seed
 @options.jobs
 @options.output

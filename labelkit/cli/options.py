@@ -54,3 +54,9 @@ label = click.option("--label", metavar="COLUMN", help="The column that holds th
 module = click.option("--module", metavar="COLUMN", help="The column that names the module.")
 effort = click.option("--effort", metavar="COLUMN", help="The column that holds the lines of code.")
 columns = together(label, module, effort)
+use_young = click.option(
+    "--keep-young", is_flag=True, help="Also use the releases that are too young to have revealed their bugs."
+)
+keep_young = click.option(
+    "--keep-young", is_flag=True, help="Put the rows of young releases in data/, instead of young/."
+)

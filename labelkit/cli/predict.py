@@ -31,6 +31,7 @@ from labelkit.cli.tracker_options import tracker_options
 @tracker_options
 @mining_options.scope
 @mining_options.until
+@options.use_young
 @options.seed
 @options.jobs
 @options.output

@@ -34,6 +34,7 @@ from labelkit.cli.tracker_options import tracker_options
 @mining_options.labeller("Without a data set: only this labeller.")
 @mining_options.scope
 @mining_options.until
+@options.keep_young
 @mining_options.rules
 @options.jobs
 @options.output

@@ -23,6 +23,7 @@ def benchmark(
     label: str | None = None,
     module: str | None = None,
     effort: str | None = None,
+    keep_young: bool = False,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -44,6 +45,8 @@ def benchmark(
         The columns to learn from. The default is every numeric one that all releases share.
     label, module, effort : str, optional
         The columns of the label, the module's name and its lines of code, if they have unusual names.
+    keep_young : bool
+        Whether to use the releases that are too young to have revealed their bugs.
     seed : int
         Fixes every random choice.
     jobs : int, optional
@@ -67,6 +70,6 @@ def benchmark(
     """
     destination = Destination("benchmark", output, overwrite, input_paths(dataset))
     experiment = Experiment("all" if methods is None else methods, protocol, seed, jobs, scheduler)
-    data = read_dataset(dataset, label=label, module=module, effort=effort)
+    data = read_dataset(dataset, label=label, module=module, effort=effort).to_learn_from(keep_young)
     outcome = compare_methods(data, experiment, features)
     return destination.publish(BenchmarkResult(**vars(outcome)))

@@ -16,6 +16,7 @@ def clean(
     label: str | None = None,
     module: str | None = None,
     effort: str | None = None,
+    keep_young: bool = False,
     output: Output = None,
     overwrite: bool = False,
 ) -> CleanResult:
@@ -29,6 +30,8 @@ def clean(
         What to do with the inconsistent rows.
     label, module, effort : str, optional
         The columns of the label, the module's name and its lines of code, if they have unusual names.
+    keep_young : bool
+        Whether to put the rows of `young/` in `data/`. They are cleaned either way.
     output : path or True, optional
         The folder to write, or True for one under `labelkit-out`. By default nothing is written.
     overwrite : bool
@@ -37,7 +40,7 @@ def clean(
     Returns
     -------
     CleanResult
-        With the DataFrames `data` and `changes`. Any function takes it as its `dataset`.
+        With the DataFrames `data`, `young` and `changes`. Any function takes it as its `dataset`.
 
     Examples
     --------
@@ -46,7 +49,7 @@ def clean(
     """
     destination = Destination("clean", output, overwrite, input_paths(dataset))
     check_choice("--strategy", strategy, STRATEGIES)
-    original = read_dataset(dataset, label=label, module=module, effort=effort)
+    original = read_dataset(dataset, label=label, module=module, effort=effort).to_write(keep_young)
     result = CleanResult(
         project=original.name,
         strategy=strategy,

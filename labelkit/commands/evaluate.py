@@ -30,6 +30,7 @@ def evaluate(
     label: str | None = None,
     module: str | None = None,
     effort: str | None = None,
+    keep_young: bool = False,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -52,6 +53,8 @@ def evaluate(
         The standard definitions of the measures, or those behind Ni et al.'s tables.
     label, module, effort : str, optional
         The columns of the label, the module's name and its lines of code, if they have unusual names.
+    keep_young : bool
+        Whether to use the releases that are too young to have revealed their bugs.
     seed : int
         Fixes every random choice.
     jobs : int, optional
@@ -83,6 +86,6 @@ def evaluate(
     experiment = Experiment(
         methods, protocol, seed, jobs, scheduler, everything=everything, around_learner=cpdp.Prepared
     )
-    data = read_dataset(dataset, label=label, module=module, effort=effort)
+    data = read_dataset(dataset, label=label, module=module, effort=effort).to_learn_from(keep_young)
     outcome = evaluate_cleaning(data, experiment, file, cross_project)
     return destination.publish(EvaluateResult(**vars(outcome)))

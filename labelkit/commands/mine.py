@@ -42,14 +42,15 @@ def mine(
         Whether to replace an earlier output in that folder.
     **options
         Which releases and files: `releases` (names), `release` (a dict from name to revision), `tags`,
-        `every`, `include`, `exclude`, `include_tests` and `until`. Where the issues are: `issues` (export
-        files), `jira_project`, `github` and the like; or `fixes`, a table of the fixing commits. With
-        none, fixes are found from the commits.
+        `every`, `include`, `exclude`, `include_tests`, `until` and `keep_young`. Where the issues are:
+        `issues` (export files), `jira_project`, `github` and the like; or `fixes`, a table of the fixing
+        commits. With none, fixes are found from the commits.
 
     Returns
     -------
     MineResult
-        With the DataFrames `data`, `bugs` (the evidence for each buggy label), `fixes` and `inconsistent`.
+        With the DataFrames `data`, `young` (the rows of releases too recent to have revealed their bugs),
+        `bugs` (the evidence for each buggy label), `fixes` and `inconsistent`.
 
     Examples
     --------

@@ -49,7 +49,8 @@ def mine_corpus(
     Returns
     -------
     CorpusResult
-        With the DataFrames `data` and `projects`. A project that fails raises nothing: it is in `failed`.
+        With the DataFrames `data`, `young` and `projects`. A project that fails raises nothing: it is in
+        `failed`.
 
     Examples
     --------

@@ -13,6 +13,7 @@ def noise(
     *,
     label: str | None = None,
     module: str | None = None,
+    keep_young: bool = False,
     seed: int = 0,
     jobs: int | None = None,
     output: Output = None,
@@ -26,6 +27,8 @@ def noise(
         The releases to examine. No source code is needed.
     label, module : str, optional
         The columns of the label and of the module's name, if they have unusual names.
+    keep_young : bool
+        Whether to use the releases that are too young to have revealed their bugs.
     seed : int
         Fixes every random choice.
     jobs : int, optional
@@ -46,7 +49,7 @@ def noise(
     ['smi', 'clni', 'confident']
     """
     destination = Destination("noise", output, overwrite, input_paths(dataset))
-    data = read_dataset(dataset, label=label, module=module)
+    data = read_dataset(dataset, label=label, module=module).to_learn_from(keep_young)
     found = find_noise(data, seed, jobs)
     warnings = data.warnings + found.warnings
     return destination.publish(

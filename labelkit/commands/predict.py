@@ -6,7 +6,7 @@ from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import DatasetSource, input_paths
 from labelkit.history import Repository
 from labelkit.history.location import RepositorySource
-from labelkit.mining.coverage import WEAKER_EVIDENCE, Coverage
+from labelkit.mining.coverage import WEAKER_EVIDENCE, Coverage, misparse_notes
 from labelkit.mining.options import Options, Scope, keywords
 from labelkit.prediction.as_of import Moment
 from labelkit.prediction.budget import Budget
@@ -57,7 +57,7 @@ def predict(
     overwrite : bool
         Whether to replace an earlier output in that folder.
     **options
-        Those of `mine` that choose releases, files and issues.
+        Those of `mine` that choose releases, files and issues. With `keep_young`, young releases train too.
 
     Returns
     -------
@@ -73,10 +73,10 @@ def predict(
     check_seed(seed)
     inputs = chosen.inputs(repository) + ([] if train is None else input_paths(train))
     destination = Destination("predict", output, overwrite, inputs)
-    dataset = read_training(train, label, module, effort)
+    dataset = read_training(train, label, module, effort, chosen.scope.keep_young)
     moment, sources = Moment(repository, rev, chosen.scope), chosen.fix_sources(repository)
     with repository:
-        material = gather(moment, sources, dataset, files=chosen.scope.files, jobs=jobs)
+        material = gather(moment, sources, dataset, scope=chosen.scope, jobs=jobs)
     training, budget_lines = material.training, allowance.lines(int(material.target.modules.effort.sum()))
     coverage = Coverage.of(material.project, sources, training.undecided)
     notes = dataset.warnings if dataset else [] if any(sources) else [WEAKER_EVIDENCE]
@@ -93,6 +93,11 @@ def predict(
         skipped_releases=training.left_out,
         skipped_training_files=dataset.skipped if dataset else {},
         skipped_training_columns=training.unused_columns,
-        warnings=[*coverage.notes, *notes, *training_notes(training, dataset, moment)],
+        warnings=[
+            *coverage.notes,
+            *misparse_notes(material.project.modules),
+            *notes,
+            *training_notes(training, dataset, moment),
+        ],
     )
     return destination.publish(result)

@@ -16,7 +16,7 @@ from labelkit.runtime.parallel import isolated_map, worker_count
 from labelkit.runtime.processes import Failure
 from labelkit.runtime.progress import track
 
-COUNTS = ("releases", "issues", "linked_bugs", "rows", "buggy", "inconsistent")
+COUNTS = ("releases", "issues", "linked_bugs", "rows", "buggy", "inconsistent", "young_rows")
 _SECONDS_BETWEEN_SUMMARIES = 60
 
 
@@ -125,6 +125,6 @@ class CorpusRun:
                 cause = cause.replace(str(project.path(typed)), typed)
             facts.cause = cause + " Its earlier result stays in the data set." * bool(summary)
         if summary:
-            facts.counts = {name: summary["counts"][name] for name in COUNTS}
+            facts.counts = {name: summary["counts"].get(name, 0) for name in COUNTS}
             facts.fixes_from, facts.warnings = summary["fixes_from"], summary["warnings"]
         self.facts[project.name] = facts

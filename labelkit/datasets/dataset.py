@@ -1,6 +1,5 @@
 """A data set: its releases, the files or frame that they make, and the hashes in `code.csv`."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -10,17 +9,19 @@ from typing import TYPE_CHECKING
 from labelkit.datasets.cells import NA
 from labelkit.datasets.columns import VERDICT_COLUMN, Choices
 from labelkit.datasets.features import Features, find_features
-from labelkit.datasets.layout import CODE_FILE
+from labelkit.datasets.layout import CODE_FILE, OutputFolder, release_file
 from labelkit.datasets.release_table import Place, ReleaseTable, module_name, releases_of
 from labelkit.datasets.source_table import SourceTable
 from labelkit.datasets.tables import Table, read_table
-from labelkit.output.folders import DATA_FOLDER
+from labelkit.output.folders import DATA_FOLDER, YOUNG_FOLDER
+from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.versions import version_key
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
+TOO_YOUNG = "it is too young to have revealed its bugs"
 _CODE_COLUMNS = ("release", "module", "hash")
 
 
@@ -73,14 +74,41 @@ class Dataset:
     def with_releases(self, releases: Iterable[ReleaseTable]) -> "Dataset":
         return replace(self, releases=list(releases))
 
-    def frame(self) -> "pd.DataFrame":
-        """All rows, with a `release` column, and a `project` column where there are several."""
+    def to_learn_from(self, keep_young: bool) -> "Dataset":
+        """What may be trained or scored on."""
+        young = [release for release in self.releases if release.young]
+        if keep_young or not young:
+            return self
+        names = some_of(f"{release.project} {release.name}" for release in young)
+        if len(young) == len(self.releases):
+            raise InputError(
+                f"All releases of the data set are too young to have revealed their bugs: {names}. "
+                "Give older ones, or add --keep-young to use these."
+            )
+        note = f"Left out as too young to have revealed their bugs: {names}. --keep-young uses them too."
+        return replace(
+            self,
+            releases=[release for release in self.releases if not release.young],
+            skipped=self.skipped | {release.path: TOO_YOUNG for release in young},
+            warnings=[*self.warnings, note],
+        )
+
+    def to_write(self, keep_young: bool) -> "Dataset":
+        """All releases, each in the folder that it came from; with `keep_young`, all in `data/`."""
+        return (
+            self.with_releases(replace(own, set_aside=False) for own in self.releases) if keep_young else self
+        )
+
+    def frame(self, *, young: bool = False) -> "pd.DataFrame":
+        """The rows of `data/` or of `young/`, with `release`, and `project` where there are several."""
         from labelkit.datasets.frames import releases_frame
 
-        return releases_frame(self.releases)
+        own = [release for release in self.releases if release.set_aside == young]
+        frame = releases_frame(own or self.releases[:1], several_projects=len(self.projects()) > 1)
+        return frame if own else frame.iloc[:0]
 
     def files(self) -> Iterator[tuple[str, bytes]]:
-        """The output folder's `data/` files, and `code.csv` if hashes are known."""
+        """The output folder's `data/` and `young/` files, and `code.csv` if hashes are known."""
         yield from self.data_files()
         yield from self.code_files()
 
@@ -89,15 +117,11 @@ class Dataset:
         for release in self.releases:
             by_path.setdefault(release.path, []).append(release)
         for path, releases in by_path.items():
-            yield f"{DATA_FOLDER}/{path}", _encode(releases)
+            yield f"{YOUNG_FOLDER if releases[0].set_aside else DATA_FOLDER}/{path}", _encode(releases)
 
     def code_files(self) -> Iterator[tuple[str, bytes]]:
         if any(release.hashes is not None for release in self.releases):
             yield CODE_FILE, code_table(self.releases).csv()
-
-
-def release_file(project: str, release: str) -> str:
-    return f"{project}-{release}.csv".replace("/", "-").replace("\\", "-").replace(":", "-").lstrip(".")
 
 
 def _encode(releases: Sequence[ReleaseTable]) -> bytes:
@@ -131,8 +155,9 @@ def code_table(releases: Sequence[ReleaseTable]) -> Table:
     return Table(_CODE_COLUMNS, [row[1:] for row in rows])
 
 
-def attach_hashes(releases: Sequence[ReleaseTable], folder: Path) -> list[ReleaseTable]:
+def attach_hashes(releases: Sequence[ReleaseTable], output: OutputFolder) -> list[ReleaseTable]:
     """Give releases that were read from an output folder the hashes that it holds, if any."""
+    folder = output.folder
     if not (folder / CODE_FILE).is_file():
         return list(releases)
     table = read_table(
@@ -147,9 +172,7 @@ def attach_hashes(releases: Sequence[ReleaseTable], folder: Path) -> list[Releas
     by_version = {(file, version_key(name)): hashes for (file, name), hashes in known.items()}
 
     def attached(release: ReleaseTable) -> ReleaseTable:
-        file = (
-            Path(os.path.relpath(release.source.origin, folder / DATA_FOLDER)).as_posix() if by_file else ""
-        )
+        file = output.place_of(Path(release.source.origin))[1] if by_file else ""
         hashes = known.get((file, release.name)) or by_version.get((file, version_key(release.name)))
         if hashes is None or release.modules is None:
             return release

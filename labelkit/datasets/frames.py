@@ -38,8 +38,7 @@ def check_release_names(releases: Sequence[ReleaseTable]) -> None:
             )
 
 
-def releases_frame(releases: Sequence[ReleaseTable]) -> pd.DataFrame:
-    several_projects = len({release.project for release in releases}) > 1
+def releases_frame(releases: Sequence[ReleaseTable], *, several_projects: bool) -> pd.DataFrame:
     frames = []
     for release in releases:
         frame = _parsed(release) if release.source.frame is None else _own_rows(release, release.source.frame)

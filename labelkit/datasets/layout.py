@@ -10,7 +10,7 @@ from typing import Any
 
 from labelkit.datasets.columns import Choices
 from labelkit.datasets.tables import read_text
-from labelkit.output.folders import DATA_FOLDER, DEFAULT_PARENT
+from labelkit.output.folders import DATA_FOLDER, DEFAULT_PARENT, YOUNG_FOLDER
 from labelkit.runtime.about import OUTPUT_FORMAT
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.versions import parse_version, version_key
@@ -21,6 +21,7 @@ EVIDENCE_FILE, ISSUES_FILE = "evidence.json", "issues.json"
 _SUFFIXES = (".csv", ".tsv", ".arff")
 _UNREAD_SUFFIXES = (".xls", ".xlsx", ".ods", ".zip", ".gz", ".parquet")
 _WRITE_DATA = ("mine", "scan", "clean")
+_ROW_FOLDERS = (DATA_FOLDER, YOUNG_FOLDER)
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,22 @@ class OutputFolder:
     choices: Choices
     commits: tuple[tuple[str, str], ...]
     """The releases that were chosen with `--release`, `--tags` or `--every`, each with its commit."""
+    young: frozenset[str]
+    """The files of the releases that the summary marks young."""
+    unasked: frozenset[str]
+    """Those of them that format 1 put in `data/` although the user had not named them."""
+
+    def place_of(self, file: Path) -> tuple[str, str]:
+        """Whether a file of rows is in `data` or in `young`, and its path there."""
+        top, _, path = Path(os.path.relpath(file, self.folder)).as_posix().partition("/")
+        return top, path
 
 
 @dataclass(frozen=True)
 class DataFile:
     file: Path
     path: PurePosixPath
-    """Inside the data set, where an output folder's `data/` does not count."""
+    """Inside the data set, where an output folder's `data/` and `young/` do not count."""
     output: OutputFolder | None = None
     named: bool = False
     """Whether the user named this very file."""
@@ -52,6 +62,10 @@ class Layout:
     skipped: dict[str, str] = field(default_factory=dict)
 
 
+def release_file(project: str, release: str) -> str:
+    return f"{project}-{release}.csv".replace("/", "-").replace("\\", "-").replace(":", "-").lstrip(".")
+
+
 def find_layout(sources: Sequence[Path]) -> Layout:
     if not sources:
         raise InputError("No data set was given. Name a CSV or ARFF file, or a folder of them.")
@@ -62,13 +76,16 @@ def find_layout(sources: Sequence[Path]) -> Layout:
     absolute = {Path(os.path.abspath(source)): source for source in sources}  # noqa: PTH100
     layout = Layout(Path(os.path.commonpath([path if path.is_dir() else path.parent for path in absolute])))
     for path, source in sorted(absolute.items()):
-        inside = PurePosixPath(*path.relative_to(layout.root).parts)
         output = _enclosing_output(path)
+        parts = list(path.relative_to(layout.root).parts)
+        if output and output.folder.is_relative_to(layout.root):
+            del parts[len(output.folder.relative_to(layout.root).parts)]
+        inside = PurePosixPath(*parts)
         if source.is_dir():
             layout.files += _walk(source, inside, output, layout.skipped, frozenset())
         else:
             layout.files.append(DataFile(source, inside, output, named=True))
-    layout.files = list({found.path: found for found in layout.files}.values())
+    layout.files = list({(found.path, os.path.abspath(found.file)): found for found in layout.files}.values())  # noqa: PTH100
     if not layout.files:
         unread = "".join(f" {path}: {reason}." for path, reason in list(layout.skipped.items())[:3])
         raise InputError(
@@ -96,7 +113,7 @@ def project_names(root: Path, files: Sequence[DataFile]) -> list[str]:
 
 def _folder_project(root: Path, members: list[DataFile]) -> str:
     first = members[0]
-    if first.output and first.file.parent.resolve() == (first.output.folder / DATA_FOLDER).resolve():
+    if first.output and "/" not in first.output.place_of(first.file)[1]:
         return first.output.project
     if first.path.parent.name:
         return first.path.parent.name
@@ -127,9 +144,14 @@ def _walk(
     if folder.resolve() in above:
         return
     above |= {folder.resolve()}
-    own, data = _output_folder(folder), folder / DATA_FOLDER
-    if own and own.command in _WRITE_DATA and data.is_dir() and not _output_folder(data):
-        yield from _walk(data, inside, own, skipped, above)
+    own = _output_folder(folder)
+    # In a corpus's folder, these names may be those of projects.
+    parts = [
+        part for name in _ROW_FOLDERS if own and (part := folder / name).is_dir() and not _output_folder(part)
+    ]
+    if own and own.command in _WRITE_DATA and parts:
+        for part in parts:
+            yield from _walk(part, inside, own, skipped, above)
         return
     if own and own.command not in _WRITE_DATA:
         skipped[str(inside / "summary.json")] = f"the output of {own.command} is not a data set"
@@ -145,8 +167,9 @@ def _walk(
 
 
 def _enclosing_output(path: Path) -> OutputFolder | None:
-    """The output folder in whose `data/` the path lies."""
-    folders = (_output_folder(part.parent) for part in [path, *path.parents] if part.name == DATA_FOLDER)
+    """The output folder in whose `data/` or `young/` the path lies."""
+    parts = (part for part in [path, *path.parents] if part.name in _ROW_FOLDERS and not _output_folder(part))
+    folders = (_output_folder(part.parent) for part in parts)
     return next((output for output in folders if output and output.command in _WRITE_DATA), None)
 
 
@@ -178,4 +201,12 @@ def _output_folder(folder: Path) -> OutputFolder | None:
         for own in releases
         if own["commit"] and (keeps_all or version_key(own["release"]) in given)
     )
-    return OutputFolder(folder, summary.get("command", "mine"), project, choices, commits)
+    young = {
+        own.get("file") or release_file(project, own["release"]): version_key(own["release"])
+        for own in summary.get("releases", ())
+        if isinstance(own, dict) and own.get("young")
+    }
+    named = given | set(map(version_key, options.get("releases") or ()))
+    unasked = frozenset(file for file, key in young.items() if summary["format"] == 1 and key not in named)
+    command = summary.get("command", "mine")
+    return OutputFolder(folder, command, project, choices, commits, frozenset(young), unasked)

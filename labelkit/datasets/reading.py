@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from labelkit.datasets.columns import Choices, label_candidates, wanted_label
-from labelkit.datasets.dataset import Dataset, attach_hashes, release_file
-from labelkit.datasets.layout import DataFile, OutputFolder, find_layout, project_names
+from labelkit.datasets.dataset import Dataset, attach_hashes
+from labelkit.datasets.layout import DataFile, OutputFolder, find_layout, project_names, release_file
 from labelkit.datasets.release_table import Place, ReleaseTable, releases_of
 from labelkit.datasets.source_table import SourceTable, read_arff, read_csv
 from labelkit.datasets.tables import NoHeader
+from labelkit.output.folders import YOUNG_FOLDER
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.progress import track
 from labelkit.runtime.versions import version_key
@@ -36,7 +37,10 @@ _FRAME_PROJECT = "data"
 def read_dataset(
     source: DatasetSource, *, label: str | None = None, module: str | None = None, effort: str | None = None
 ) -> Dataset:
-    """Read files, folders, output folders, DataFrames, or the data set of an earlier result."""
+    """Read files, folders, output folders, DataFrames, or the data set of an earlier result.
+
+    Young releases are read too. Whatever trains or scores takes `to_learn_from` of the result.
+    """
     choices = Choices(label, module, effort)
     if paths := _paths(source):
         return _from_files(paths, choices)
@@ -91,11 +95,11 @@ def _from_files(paths: list[Path], choices: Choices) -> Dataset:
             releases = _without_stale_verdicts(
                 releases, releases_of(table, place, found.output.choices), warnings
             )
-        by_output.setdefault(found.output, []).extend(releases)
+        by_output.setdefault(found.output, []).extend(_with_age(release, found) for release in releases)
 
     releases = []
     for output, members in by_output.items():
-        releases += attach_hashes(members, output.folder) if output else members
+        releases += attach_hashes(members, output) if output else members
     remembered = {_choices_for(found, choices) for found in tables}
     projects = {release.project for release in releases}
     outputs = [output for output in by_output if output]
@@ -109,6 +113,14 @@ def _from_files(paths: list[Path], choices: Choices) -> Dataset:
         inputs=paths,
         commits=dict(outputs[0].commits) if len(outputs) == 1 else {},
     )
+
+
+def _with_age(release: ReleaseTable, found: DataFile) -> ReleaseTable:
+    if not found.output:
+        return release
+    top, path = found.output.place_of(found.file)
+    set_aside = top == YOUNG_FOLDER or path in found.output.unasked
+    return replace(release, young=set_aside or path in found.output.young, set_aside=set_aside)
 
 
 def _choices_for(found: DataFile, choices: Choices) -> Choices:

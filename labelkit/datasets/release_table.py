@@ -42,6 +42,10 @@ class ReleaseTable:
     """`YES`, `NO` or `NA`."""
     hashes: list[str | None] | None = None
     """Of each module's normalised code."""
+    young: bool = False
+    """Whether it is too recent to have revealed its bugs."""
+    set_aside: bool = False
+    """Whether its place is `young/`. A young release that the user asked for is in `data/`."""
 
     source: SourceTable
     roles: Roles

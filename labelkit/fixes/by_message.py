@@ -2,52 +2,74 @@
 
 import re
 from collections.abc import Iterable
+from heapq import heapify, heappop, heappush
 
 from labelkit.fixes.fix import Fix
-from labelkit.fixes.messages import fix_evidence
+from labelkit.fixes.fix_model import judge
+from labelkit.fixes.messages import ADVISORY
 from labelkit.history import Commit, CommitGraph
 from labelkit.history.log import History
 
-_MOST_FILES_BY_MESSAGE = 50
+_MOST_FILES = 50
 _MAIN_LINE = r"(?:main|master|trunk|develop)"
 _CATCHING_UP = re.compile(rf"Merge (?:remote[- ]\w* ?)?(?:branch )?'?(?:\S+/)?{_MAIN_LINE}'?(?:\s|$)", re.I)
+_PULL_REQUEST = re.compile(r"Merge pull request|Auto merge of|Merge #\d|Rollup merge of")
 
 
 def find_by_message(history: History, among: Iterable[Commit]) -> tuple[list[Fix], dict[str, str]]:
     """The fixes among these commits, and the reason for each that only seems to be one."""
-    links = _link_by_message(history.graph, among)
-    # The largest commits are sweeps of style or names, and a few would outweigh all the real fixes.
-    sweeps = {
-        commit: f"it changes {len(changes)} source files, too many to take for a fix on its message alone"
-        for commit, changes in history.changes(link.commit.id for link in links).items()
-        if len(changes) > _MOST_FILES_BY_MESSAGE
-    }
-    return [link for link in links if link.commit.id not in sweeps], sweeps
+    graph, commits = history.graph, list(among)
+    titled = [merge._replace(message=title) for merge in commits if (title := merge_title(merge))]
+    branches = {merge.id: _branch(merge, graph) for merge in titled}
+    plain = [commit for commit in commits if len(commit.parents) == 1]
+    verdicts = judge(history.repository, [*plain, *(own for branch in branches.values() for own in branch)])
+    # A merge speaks only for a branch whose own commits do not.
+    silent = [merge for merge in titled if not any(verdicts[own.id].is_fix for own in branches[merge.id])]
+    verdicts |= judge(history.repository, silent)
+    fixes, sweeps = [], {}
+    for commit in commits:
+        if not ((verdict := verdicts.get(commit.id)) and verdict.is_fix):
+            continue
+        # The largest commits are sweeps of style or names, and a few would outweigh all the real fixes.
+        if verdict.source_files > _MOST_FILES:
+            sweeps[commit.id] = (
+                f"it changes {verdict.source_files} source files, too many to take for a fix without an issue"
+            )
+        else:
+            fixes.append(Fix.of(commit, verdict.how)._replace(confidence=verdict.confidence))
+    return fixes, sweeps
 
 
-def _link_by_message(graph: CommitGraph, among: Iterable[Commit]) -> list[Fix]:
-    """With no tracker, each commit that says it is a fix is one bug."""
-    links = []
-    for commit in among:
-        message = commit.message
-        if len(commit.parents) > 1:
-            message = _merge_description(commit, graph)
-        if how := fix_evidence(message):
-            links.append(Fix.of(commit, how))
-    return links
-
-
-def _merge_description(merge: Commit, graph: CommitGraph) -> str:
-    """What a merge says of its branch; nothing if the branch's own commits can speak for it."""
-    subject, _, body = merge.message.strip().partition("\n")
+def merge_title(commit: Commit) -> str:
+    """What a merge says of its branch. A branch's name is too weak to go by."""
+    if len(commit.parents) < 2:
+        return ""
+    subject, _, body = commit.message.strip().partition("\n")
     if _CATCHING_UP.match(subject):
         return ""
-    commit = graph[merge.parents[1]]
-    fork = graph.generation[merge.parents[0]]
-    while not fix_evidence(commit.message):
-        if len(commit.parents) != 1 or graph.generation[commit.parents[0]] <= fork:
-            # Only a pull request has a title; a branch's name is too weak to go by.
-            is_pull_request = subject.startswith("Merge pull request")
-            return body if is_pull_request else "" if subject.startswith("Merge") else merge.message
-        commit = graph[commit.parents[0]]
-    return ""
+    if ADVISORY.search(subject):
+        return commit.message
+    return (
+        body.strip()
+        if _PULL_REQUEST.match(subject)
+        else ""
+        if subject.startswith("Merge")
+        else commit.message
+    )
+
+
+def _branch(merge: Commit, graph: CommitGraph) -> list[Commit]:
+    """The commits that a merge brings in, but for merges."""
+    depth, merged = graph.generation, []
+    # Deepest first, so that all of a commit's children come before it. Of two entries, False comes first.
+    queue = [(-depth[parent], parent, index > 0) for index, parent in enumerate(merge.parents)]
+    heapify(queue)
+    last = None
+    while any(is_new for *_, is_new in queue):
+        _, id, is_new = heappop(queue)
+        if id != last:
+            last = id
+            merged += [graph[id]] * (is_new and len(graph[id].parents) == 1)
+            for parent in graph[id].parents:
+                heappush(queue, (-depth[parent], parent, is_new))
+    return merged

@@ -9,6 +9,7 @@ _REVERT = re.compile(
 )
 _ISSUE = re.compile(r"\b(?!UTF|SHA|ISO)[A-Z][A-Z\d]+-\d+\b(?!\.\d)|#\d+\b")
 _REVERTED_COMMIT = re.compile(r"This reverts commit ([\da-f]{40,64})")
+ADVISORY = re.compile(r"\bCVE-\d{4}-\d{4,}|\bGHSA(?:-\w{4}){3}", re.I)
 _CONVENTIONAL = re.compile(
     _TAGS + r"\s*(fix|bug ?fix|hotfix|bug|feat|feature|docs?|style|tests?|chore|ci|build|refactor|perf)"
     r"(?:\(([^)\n]*)\))?!?:(.*)",
@@ -37,7 +38,8 @@ _NOT_THE_PRODUCT = re.compile(
     r"|(?:^|\bfix\w*(?: the| an?| some| up| for)?)\W*(?:test|spec|build)s?\b",
     re.I,
 )
-_NEW_VERSION = re.compile(r"^(?!.*\bfix).*\b(?:version|release) v?\d+\.\d\S*$", re.I)
+_NEW_VERSION = re.compile(r"^(?!.*\bfix).*\b(?:version|release) v?\d+\.\d\S*(?: \(#\d+\))?$", re.I)
+_UPGRADE = re.compile(_TAGS + r"\s*(?:bump|upgrade|update)\w* (?:\S+ ){1,3}(?:from|to) v?\d+\.\d", re.I)
 _UPKEEP_FIRST = re.compile(
     rf"\W*(?:(?:fix|correct|update|a|an|the|some) )*(?:{_NOT_THE_PRODUCT.pattern})", re.I
 )
@@ -72,15 +74,25 @@ def reverted_text(message: str) -> str | None:
     return quoted[0] if quoted else rest
 
 
-def fix_evidence(message: str) -> str | None:
-    """How the message alone shows that the commit fixes a bug, or None if it does not."""
+def is_ruled_out(message: str) -> bool:
+    """Whether the commit says that it is a revert, a release, an upgrade, or of another kind than `fix:`."""
     subject = subject_of(message)
-    if reverted_text(message) is not None or _NEW_VERSION.search(subject):
-        return None
+    if reverted_text(message) is not None or _NEW_VERSION.search(subject) or _UPGRADE.match(subject):
+        return True
     if conventional := _CONVENTIONAL.match(subject):
         kind, scope, rest = conventional.groups()
         is_fix = kind.lower().endswith(("fix", "bug")) and not _NOT_THE_PRODUCT.fullmatch(scope or "")
-        return "conventional-commit" if is_fix and not _UPKEEP_FIRST.match(rest) else None
+        return not is_fix or bool(_UPKEEP_FIRST.match(rest))
+    return False
+
+
+def fix_evidence(message: str) -> str | None:
+    """How the message says in so many words that the commit fixes a bug. The model weighs this."""
+    subject = subject_of(message)
+    if is_ruled_out(message):
+        return None
+    if _CONVENTIONAL.match(subject):
+        return "conventional-commit"
     key_word = _KEY_WORD.search(_NOT_REGRESSION.sub("", subject))
     how = (
         "trailer"
@@ -89,10 +101,11 @@ def fix_evidence(message: str) -> str | None:
         if key_word
         else None
     )
-    return how if how and not _about_upkeep(subject, start=key_word.start() if key_word else 0) else None
+    return how if how and not is_about_upkeep(subject) else None
 
 
-def _about_upkeep(subject: str, start: int) -> bool:
-    circumstance = _CIRCUMSTANCE.search(subject, start)
+def is_about_upkeep(subject: str) -> bool:
+    key_word = _KEY_WORD.search(_NOT_REGRESSION.sub("", subject))
+    circumstance = _CIRCUMSTANCE.search(subject, key_word.start() if key_word else 0)
     clause = subject[: circumstance.start()] if circumstance else subject
     return bool(_NOT_THE_PRODUCT.search(clause))

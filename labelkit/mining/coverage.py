@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from labelkit.fixes.finding import FixSources
+from labelkit.fixes.messages import names_an_issue
 from labelkit.history.releases import at_candidates, release_notes
+from labelkit.mining.features import files_with_parse_errors
 from labelkit.mining.project import Past, Project
-from labelkit.mining.units import Unit
+from labelkit.mining.units import Modules, Unit
 from labelkit.runtime.errors import some_of
 
 WEAKER_EVIDENCE = (
-    "With no tracker, fixes were found from commit messages, which is the weaker evidence. "
-    "Give --jira-project, --github or --issues to use the project's bug reports."
+    "With no tracker, fixes were found from the commits' messages and changes, which is the weaker evidence. "
+    "Give --jira-project, --github, --gitlab or --issues to use the project's bug reports."
 )
+_LOW_LINKED_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -78,5 +81,49 @@ class Coverage:
             skipped_paths=modules.left_out,
             skipped_fixes=project.fixes.skipped,
             gaps=gaps,
-            notes=[*notes, *(issues.warnings if issues else ())],
+            notes=[*notes, *(issues.warnings if issues else ()), *_few_links(project)],
         )
+
+
+def misparse_notes(modules: Modules) -> list[str]:
+    paths = files_with_parse_errors(modules)
+    return [
+        f"Files that the parser could not wholly read: {len(paths):,} ({some_of(paths, 2)}). "
+        "Their rows have empty cells for the metrics that need a syntax tree."
+    ] * bool(paths)
+
+
+def _few_links(past: Past) -> list[str]:
+    counts = past.fixes.counts
+    if (share := counts["linked_share"]) is None or share >= _LOW_LINKED_SHARE:
+        return []
+    return [
+        f"Only {counts['linked_bugs']:,} of the {counts['fixed_bugs']:,} fixed bugs ({share:.0%}) link to a "
+        f"commit, and the code that the others were in is labelled clean. {_why_few_links(past)}"
+    ]
+
+
+def _why_few_links(past: Past) -> str:
+    commits = past.history.graph.values()
+    linked = {link.bug for link in past.fixes.links}
+    unlinked = [own for own in past.fixes.issues or () if own.is_fixed_bug and own.bug not in linked]
+    times = [date.timestamp() for issue in unlinked if (date := issue.resolved or issue.created)]
+    first, last = (end(commit.committed for commit in commits) for end in (min, max))
+    if 2 * sum(time < first for time in times) > len(unlinked):
+        return "Most of them are older than the repository's first commit, so its releases may not hold them."
+    if 2 * sum(time > last for time in times) > len(unlinked):
+        return "Most of them were resolved after the repository's last commit. Fetch its later history."
+    if folder := past.history.repository.location.folder:
+        return f"The likely cause is that they were fixed outside {folder}."
+    naming = {link.commit.id for link in past.fixes.links} | {
+        c.id for c in commits if names_an_issue(c.message)
+    }
+    if 2 * len(naming) < len(commits):
+        return (
+            "The likely cause is that most commit messages name no issue. Give the fixes with --fixes, or "
+            "leave the tracker options out to find them from the commits."
+        )
+    return (
+        "The likely cause is that they were fixed in other repositories, or in pull requests that the "
+        "commits name instead. Give only this repository's issues, or the fixes with --fixes."
+    )

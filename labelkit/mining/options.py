@@ -39,6 +39,7 @@ class Scope:
     tags: str | None = None
     every: str | None = None
     fixes: _File | None = None
+    keep_young: bool = False
 
     def __post_init__(self) -> None:
         self.files.check()
@@ -87,6 +88,7 @@ class Scope:
             "include_tests": bool(self.include_tests),
             "fixes": self.fixes and Path(self.fixes).name,
             "until": None if self.end is None else day(self.end),
+            "keep_young": bool(self.keep_young),
         }
 
     def timeline(self, repository: Repository) -> Timeline:

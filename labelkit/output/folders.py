@@ -14,7 +14,7 @@ from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.scratch import locked
 
 DEFAULT_PARENT = "labelkit-out"
-DATA_FOLDER = "data"
+DATA_FOLDER, YOUNG_FOLDER = "data", "young"
 MANIFEST = ".labelkit-files"
 """Lists the files that labelkit wrote in a folder, which are the only ones that it ever replaces."""
 
@@ -74,7 +74,7 @@ def _command_that_wrote(folder: Path) -> str | None:
 
 
 def _would_change(source: Path, folder: Path) -> bool:
-    if source.is_dir() and source.is_relative_to(folder / DATA_FOLDER):
+    if source.is_dir() and any(source.is_relative_to(folder / own) for own in (DATA_FOLDER, YOUNG_FOLDER)):
         return True
     return any((folder / name).is_relative_to(source) for name in _written_before(folder))
 

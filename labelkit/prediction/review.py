@@ -37,13 +37,13 @@ class ModelFacts:
 
 
 def read_training(
-    train: "DatasetSource | None", label: str | None, module: str | None, effort: str | None
+    train: "DatasetSource | None", label: str | None, module: str | None, effort: str | None, keep_young: bool
 ) -> Dataset | None:
     if train is None:
         if label or module or effort:
             raise InputError("--label, --module and --effort name columns of --train. Give it, or drop them.")
         return None
-    dataset = read_dataset(train, label=label, module=module, effort=effort)
+    dataset = read_dataset(train, label=label, module=module, effort=effort).to_learn_from(keep_young)
     # A data set that cannot serve is refused before the repository is mined.
     shared_columns(dataset)
     return dataset

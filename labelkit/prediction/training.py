@@ -11,13 +11,12 @@ from labelkit.fixes.finding import FixSources
 from labelkit.mining.features import FEATURES, release_features
 from labelkit.mining.labellers.content import content
 from labelkit.mining.labels import Labels, run_labeller
-from labelkit.mining.maturity import days_to_fix, is_young
-from labelkit.mining.options import Rules
+from labelkit.mining.maturity import Maturity
+from labelkit.mining.options import Rules, Scope
 from labelkit.mining.project import Project, read_project
 from labelkit.mining.units import Unit
 from labelkit.prediction.as_of import Moment
 from labelkit.runtime.errors import InputError, some_of
-from labelkit.source.selection import FileFilter
 
 _FEWEST_IN_A_CLASS = 5
 
@@ -69,15 +68,26 @@ class Material:
 
 
 def gather(
-    moment: Moment, sources: FixSources, dataset: Dataset | None, *, files: FileFilter, jobs: int | None
+    moment: Moment, sources: FixSources, dataset: Dataset | None, *, scope: Scope, jobs: int | None
 ) -> Material:
     """Read the history once, for the files to rank and, unless there is a data set, for what to train on."""
     timeline = moment.timeline(with_releases=dataset is None)
     project = read_project(
-        moment.repository, timeline, sources, files, Rules(), features=True, jobs=jobs, may_be_early=True
+        moment.repository,
+        timeline,
+        sources,
+        scope.files,
+        Rules(),
+        features=True,
+        jobs=jobs,
+        may_be_early=True,
     )
     earlier, target = _measure(project)
-    training = _from_dataset(dataset, target) if dataset else _from_history(moment, project, earlier)
+    training = (
+        _from_dataset(dataset, target)
+        if dataset
+        else _from_history(moment, project, earlier, scope.keep_young)
+    )
     return Material(project, target, training)
 
 
@@ -97,14 +107,16 @@ def _measure(project: Project) -> tuple[list[np.ndarray], Target]:
     return earlier, Target(list(modules.rows[-1]), cpdp.Modules(own, _loc(own)), follows_a_release)
 
 
-def _from_history(moment: Moment, project: Project, features: Sequence[np.ndarray]) -> Training:
+def _from_history(
+    moment: Moment, project: Project, features: Sequence[np.ndarray], keep_young: bool
+) -> Training:
     left_out = {release.name: "it is not earlier than the revision" for release in moment.later_releases}
     labels = run_labeller(content, project) if moment.releases else Labels({}, {})
-    modules, wait = project.modules, days_to_fix(labels)
+    modules, maturity = project.modules, Maturity.of(project, labels)
     releases = []
     for index, release in enumerate(moment.releases):
-        if is_young(release, project, wait):
-            left_out[release.name] = f"it is too young: the median bug takes {wait} days to be fixed"
+        if maturity.is_young(release) and not keep_young:
+            left_out[release.name] = f"it is too young: {maturity.reason}"
         elif not modules.rows[index]:
             left_out[release.name] = "it holds no product code"
         else:
@@ -119,7 +131,7 @@ def _from_history(moment: Moment, project: Project, features: Sequence[np.ndarra
     elif not project.fixes.links:
         obstacle = "No bug fix is known."
     elif not releases:
-        obstacle = "No earlier release with code is old enough to have revealed its bugs."
+        obstacle = "No earlier release with code is old enough to have revealed its bugs (see --keep-young)."
     else:
         obstacle = _too_few(releases)
     return Training(

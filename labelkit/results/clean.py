@@ -9,13 +9,14 @@ from labelkit.audit.cleaning import ReleaseCounts
 from labelkit.datasets import Dataset
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
+from labelkit.results.rows import HoldsRows, young_sentence
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(kw_only=True, repr=False)
-class CleanResult(Result):
+class CleanResult(HoldsRows, Result):
     command = "clean"
 
     strategy: str
@@ -30,11 +31,6 @@ class CleanResult(Result):
         """The sums over `releases`."""
         totals = ("rows", "inconsistent", "removed", "relabelled", "unknown", "kept")
         return {key: sum(getattr(release, key) for release in self.releases) for key in totals}
-
-    @cached_property
-    def data(self) -> "pd.DataFrame":
-        """The cleaned rows, with a `release` column."""
-        return self.dataset.frame()
 
     @cached_property
     def changes(self) -> "pd.DataFrame":
@@ -54,7 +50,7 @@ class CleanResult(Result):
                 f"which makes all {counts['inconsistent']:,} inconsistent rows agree."
             )
         unknown = f" Rows whose code was not found stay: {counts['unknown']:,}." if counts["unknown"] else ""
-        return finding + unknown
+        return finding + unknown + young_sentence(self.dataset)
 
     def overview(self) -> list[Table]:
         change = "removed" if self.strategy == "drop" else "relabelled"

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 from labelkit.audit.labelling import Labelling
 from labelkit.datasets.layout import ISSUES_FILE
 from labelkit.datasets.tables import Table
-from labelkit.mining.coverage import Coverage
+from labelkit.mining.coverage import Coverage, misparse_notes
 from labelkit.mining.features import FEATURES, files_with_parse_errors
+from labelkit.mining.maturity import Maturity
 from labelkit.results.charts import Chart
 from labelkit.results.scan import AuditedResult, buggy_by_release, labelling_summary
 
@@ -25,7 +26,7 @@ class MineResult(AuditedResult):
     bug_table: Table
     saved_issues: bytes | None
     coverage: Coverage
-    days_to_fix: int | None
+    maturity: Maturity
     parse_errors: list[str]
 
     @classmethod
@@ -42,13 +43,14 @@ class MineResult(AuditedResult):
             bug_table=labelling.bug_table(),
             saved_issues=labelling.sources.issues.dump() if labelling.sources.issues else None,
             coverage=coverage,
-            days_to_fix=run.days_to_fix,
+            maturity=run.maturity,
             parse_errors=files_with_parse_errors(labelling.project.modules),
-            warnings=coverage.notes,
+            warnings=coverage.notes + misparse_notes(labelling.project.modules),
         )
 
     def own_summary(self) -> dict[str, Any]:
-        summary = labelling_summary(self.findings, self.coverage, self.days_to_fix)
+        summary = labelling_summary(self.findings, self.coverage, self.maturity)
+        summary["counts"]["young_rows"] = sum(len(own) for own in self.dataset.releases if own.young)
         summary["counts"]["parse_errors"] = len(self.parse_errors)
         rest = {"causes": self.findings.causes, "features": list(FEATURES), "parse_errors": self.parse_errors}
         return {"options": self.options, **summary, **rest}
@@ -66,10 +68,17 @@ class MineResult(AuditedResult):
     @property
     def headline(self) -> str:
         counts = self.coverage.fix_counts | self.findings.counts
+        if counts["linked_share"] is None:
+            bugs = f"Of {counts['linked_bugs']:,} fixed bugs, known from the {self.coverage.fixes_from}, "
+        else:
+            bugs = (
+                f"Of {counts['fixed_bugs']:,} fixed bugs, {counts['linked_bugs']:,} "
+                f"({counts['linked_share']:.0%}) are linked to a commit and "
+            )
         return (
             f"{counts['buggy']:,} of {counts['rows']:,} modules in {counts['releases']} releases are buggy "
-            f"by {self.findings.labeller}, from {counts['linked_bugs']:,} fixed bugs. "
-            f"{self.findings.sentence}"
+            f"by {self.findings.labeller}. {bugs}{counts['labelled_bugs']:,} are behind a label. "
+            f"{super().headline}"
         )
 
     def charts(self) -> list[Chart]:

@@ -9,6 +9,7 @@ from labelkit.corpus.run import COUNTS, ProjectFacts
 from labelkit.datasets import Dataset, read_dataset
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
+from labelkit.results.rows import HoldsRows
 from labelkit.runtime.errors import some_of
 from labelkit.runtime.scratch import Scratch
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(kw_only=True, repr=False)
-class CorpusResult(Result):
+class CorpusResult(HoldsRows, Result):
     command = "mine"
 
     facts: list[ProjectFacts]
@@ -49,16 +50,11 @@ class CorpusResult(Result):
         return {"options": self.options, "counts": self.counts, "projects": projects, "skipped": skipped}
 
     @cached_property
-    def dataset(self) -> Dataset:
+    def dataset(self) -> Dataset:  # type: ignore[override]
         """What `benchmark`, `evaluate` and `clean` read when they are given this result."""
         folder = self.scratch.path / self.project if self.scratch else self.output
         assert folder
         return read_dataset(folder)
-
-    @cached_property
-    def data(self) -> "pd.DataFrame":
-        """All rows of all projects."""
-        return self.dataset.frame()
 
     @cached_property
     def projects(self) -> "pd.DataFrame":
@@ -72,6 +68,8 @@ class CorpusResult(Result):
             f"{counts['mined']:,} of {counts['projects']:,} projects are mined: {counts['buggy']:,} of "
             f"{counts['rows']:,} modules in {counts['releases']:,} releases are buggy."
         )
+        if counts["young_rows"]:
+            sentence += f" {counts['young_rows']:,} are in releases too young to have revealed their bugs."
         failed = f" {counts['failed']:,} failed." if counts["failed"] else ""
         return sentence + failed + (f" Not done yet: {counts['pending']:,}." if counts["pending"] else "")
 

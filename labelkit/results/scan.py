@@ -13,9 +13,12 @@ from labelkit.datasets import Dataset
 from labelkit.datasets.layout import CODE_FILE, EVIDENCE_FILE, ISSUES_FILE, LABELS_FILE
 from labelkit.datasets.tables import Table
 from labelkit.mining.coverage import Coverage
+from labelkit.mining.maturity import Maturity
 from labelkit.mining.options import Options
 from labelkit.results.base import Result
 from labelkit.results.charts import BLUE, SKY, VERMILION, Chart, bars, columns
+from labelkit.results.rows import HoldsRows, young_sentence
+from labelkit.runtime.lengths import day
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,18 +27,13 @@ _AGREEMENT_COLUMNS = ("first", "second", "both buggy", "first only", "second onl
 
 
 @dataclass(kw_only=True, repr=False)
-class AuditedResult(Result):
+class AuditedResult(HoldsRows, Result):
     """A data set with a verdict on each row."""
 
     options: dict[str, Any]
     dataset: Dataset
     findings: Findings
     background: Background
-
-    @cached_property
-    def data(self) -> "pd.DataFrame":
-        """All rows, with `release` and `isInconsistentLabel`."""
-        return self.dataset.frame()
 
     @cached_property
     def inconsistent(self) -> "pd.DataFrame":
@@ -48,7 +46,7 @@ class AuditedResult(Result):
 
     @property
     def headline(self) -> str:
-        return self.findings.sentence
+        return self.findings.sentence + young_sentence(self.dataset)
 
     def overview(self) -> list[Table]:
         return self.findings.overview()
@@ -80,6 +78,7 @@ class ScanResult(AuditedResult):
             "release": {**dataset.commits, **(scope.release or {})},
             "tags": scope.tags,
             "every": scope.every,
+            "keep_young": bool(scope.keep_young),
             **chosen.rules.options,
         }
         return cls(
@@ -122,7 +121,7 @@ class ComparisonResult(Result):
     saved_issues: bytes | None
     options: dict[str, Any]
     coverage: Coverage
-    days_to_fix: int | None
+    maturity: Maturity
     agreement: list[Agreement]
     not_applicable: dict[str, str]
     """The labellers that were left out, and why."""
@@ -147,17 +146,17 @@ class ComparisonResult(Result):
             saved_issues=labelling.sources.issues.dump() if labelling.sources.issues else None,
             options={**chosen.scope.options, "no_renames": no_renames, **chosen.rules.options},
             coverage=coverage,
-            days_to_fix=labelling.first.days_to_fix,
+            maturity=labelling.first.maturity,
             agreement=labelling.agreement(),
             not_applicable=labelling.not_applicable,
             warnings=coverage.notes + notes,
         )
 
     def own_summary(self) -> dict[str, Any]:
-        summary = labelling_summary(self.labellings[0], self.coverage, self.days_to_fix)
+        summary = labelling_summary(self.labellings[0], self.coverage, self.maturity)
         summary["skipped"]["labellers"] = self.not_applicable
         # These differ by labeller, and stand under `labellers`.
-        for key in ("buggy", "inconsistent", "groups"):
+        for key in ("buggy", "inconsistent", "groups", "labelled_bugs"):
             del summary["counts"][key]
         return {
             "options": self.options,
@@ -237,7 +236,7 @@ class ComparisonResult(Result):
         return Table((*INCONSISTENT_COLUMNS, "labeller"), rows)
 
 
-def labelling_summary(findings: Findings, coverage: Coverage, days_to_fix: int | None) -> dict[str, Any]:
+def labelling_summary(findings: Findings, coverage: Coverage, maturity: Maturity) -> dict[str, Any]:
     """What the summaries of `mine` and of a bare `scan` share."""
     return {
         "releases": findings.releases,
@@ -245,7 +244,8 @@ def labelling_summary(findings: Findings, coverage: Coverage, days_to_fix: int |
         "counts": {**coverage.fix_counts, **findings.counts, "files": coverage.file_kinds},
         "fixes_from": coverage.fixes_from,
         "tracker": coverage.tracker,
-        "median_days_to_fix": days_to_fix,
+        "median_days_to_fix": maturity.days_to_fix,
+        "watched_until": day(maturity.watched_until),
         "skipped": {
             "tags": coverage.skipped_tags,
             "paths": coverage.skipped_paths,

@@ -11,9 +11,7 @@ from tests.support import predict_project as shop
 
 
 def recently_changed(repo, rev=None):
-    target = gather(
-        Moment(Repository(repo), rev, Scope()), FixSources(), None, files=Scope().files, jobs=1
-    ).target
+    target = gather(Moment(Repository(repo), rev, Scope()), FixSources(), None, scope=Scope(), jobs=1).target
     commits = target.modules.features[:, FEATURES.index("commits_since_previous")]
     return {path for path, count in zip(target.paths, commits, strict=True) if count}
 
