@@ -28,7 +28,13 @@ _SMALLEST_WEIGHT = 0.02
 _PICKS_LOST_UNREAD = 0.01
 # An author's own word counts for more than the marked commits, which hardly use these forms, would show.
 # These weights are set by judgement, and added to the fitted ones.
-_DECLARED = {"says conventional-commit": 1.5, "names its cause": 2.5, "advisory": 3.0, "plain fix": 0.8}
+_DECLARED = {
+    "says conventional-commit": 1.5,
+    "names its cause": 2.5,
+    "advisory": 3.0,
+    "plain fix": 0.8,
+    "fix of upkeep": -0.8,
+}
 
 
 class Fitter:
@@ -81,15 +87,23 @@ def _plausible(examples: Sequence[Example]) -> list[Example]:
     return [one for one in examples if one.source == "people" or (one.project, one.source) in sound]
 
 
-def held_out_confidences(fitter: Fitter, examples: Sequence[Example]) -> list[float]:
-    projects = sorted({one.project for one in examples})
+def held_out_models(fitter: Fitter, projects: Sequence[str]) -> dict[str, FixModel]:
+    """For each project, a model that was fitted without any commit of it."""
     models = {}
     for fold in range(_FOLDS):
         models |= dict.fromkeys(projects[fold::_FOLDS], fitter.fit(without=projects[fold::_FOLDS]))
-    return [
-        (model := models[one.project]).confidence(model.message_score(one.message), one.change)
-        for one in examples
-    ]
+    return models
+
+
+def _confidences(models: dict[str, FixModel], examples: Sequence[Example], *, hiding: bool) -> np.ndarray:
+    return np.array(
+        [
+            (model := models[one.project]).confidence(
+                model.message_score(one.message), one.change if hiding else one.whole_change
+            )
+            for one in examples
+        ]
+    )
 
 
 def _scores(truth: np.ndarray, picks: np.ndarray) -> str:
@@ -100,7 +114,8 @@ def _scores(truth: np.ndarray, picks: np.ndarray) -> str:
     )
 
 
-def report(examples: Sequence[Example], confidences: np.ndarray) -> None:
+def report(examples: Sequence[Example], models: dict[str, FixModel]) -> None:
+    confidences = _confidences(models, examples, hiding=True)
     truth = np.array([one.is_fix for one in examples])
     by_key_words = np.array([bool(fix_evidence(one.message)) for one in examples])
     by_model = confidences >= LEAST_CONFIDENCE
@@ -122,6 +137,9 @@ def report(examples: Sequence[Example], confidences: np.ndarray) -> None:
     for low in np.arange(0, 1, 0.2):
         own = marked & (confidences >= low) & (confidences < low + 0.2)
         print(f"Confidence {low:.1f} to {low + 0.2:.1f}: {truth[own].mean():.0%} of {own.sum():,} are fixes")
+    httpx = [one for one in examples if one.is_fix and groups["httpx's changelog"](one)]
+    taken = (_confidences(models, httpx, hiding=False) >= LEAST_CONFIDENCE).sum()
+    print(f"With their changelog entries in sight, the model takes {taken} of httpx's {len(httpx)} fixes")
     cited = np.array([one.source == "advisory" for one in examples])
     print(
         f"Of {cited.sum()} commits that cite a CVE or GHSA id, the model takes {by_model[cited].sum()} "
@@ -136,7 +154,7 @@ def main() -> None:
     options = arguments.parse_args()
     examples = all_examples(options.data, options.repos, options.cache)
     fitter = Fitter(examples)
-    report(examples, np.array(held_out_confidences(fitter, examples)))
+    report(examples, held_out_models(fitter, sorted({one.project for one in examples})))
     if options.write:
         model = fitter.fit()
         MODEL_FILE.write_text(json.dumps(model._asdict(), indent=0) + "\n")

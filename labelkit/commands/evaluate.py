@@ -74,7 +74,7 @@ def evaluate(
     Examples
     --------
     >>> labelkit.evaluate("demo/szz", methods="nb").counts.pairs
-    8
+    7
     """
     file = Path(pairs) if pairs else None
     destination = Destination("evaluate", output, overwrite, input_paths(dataset) + ([file] if file else []))

@@ -6,7 +6,7 @@ from heapq import heapify, heappop, heappush
 
 from labelkit.fixes.fix import Fix
 from labelkit.fixes.fix_model import judge
-from labelkit.fixes.messages import ADVISORY
+from labelkit.fixes.messages import ADVISORY, fix_evidence
 from labelkit.history import Commit, CommitGraph
 from labelkit.history.log import History
 
@@ -26,18 +26,19 @@ def find_by_message(history: History, among: Iterable[Commit]) -> tuple[list[Fix
     # A merge speaks only for a branch whose own commits do not.
     silent = [merge for merge in titled if not any(verdicts[own.id].is_fix for own in branches[merge.id])]
     verdicts |= judge(history.repository, silent)
-    fixes, sweeps = [], {}
-    for commit in commits:
-        if not ((verdict := verdicts.get(commit.id)) and verdict.is_fix):
-            continue
+    fixes, doubted = [], {}
+    for commit in (commit for commit in commits if commit.id in verdicts):
+        verdict = verdicts[commit.id]
         # The largest commits are sweeps of style or names, and a few would outweigh all the real fixes.
-        if verdict.source_files > _MOST_FILES:
-            sweeps[commit.id] = (
-                f"it changes {verdict.source_files} source files, too many to take for a fix without an issue"
-            )
-        else:
+        if verdict.is_fix and verdict.source_files <= _MOST_FILES:
             fixes.append(Fix.of(commit, verdict.how)._replace(confidence=verdict.confidence))
-    return fixes, sweeps
+        elif verdict.is_fix or (verdict.confidence and fix_evidence(commit.message)):
+            doubted[commit.id] = (
+                f"it changes {verdict.source_files} source files, too many to take for a fix without an issue"
+                if verdict.source_files > _MOST_FILES
+                else f"it speaks of a fix, but the confidence is only {int(verdict.confidence * 100) / 100}"
+            )
+    return fixes, doubted
 
 
 def merge_title(commit: Commit) -> str:

@@ -27,6 +27,8 @@ class Change(NamedTuple):
     """The removed and added lines in the first few edited files of product code."""
     changelog: list[tuple[Kind, str]]
     """The lines that it adds to changelogs."""
+    is_whole: bool = True
+    """False if the repository lacks a blob that it needs."""
 
     @property
     def may_be_a_fix(self) -> bool:
@@ -80,6 +82,8 @@ def read_changes(repository: Repository, commits: Sequence[Commit]) -> Iterator[
                 Counter(map(_role, files)),
                 [hunk for file in code if (patch := patch_of[file]) for hunk in _hunks(patch)],
                 [line for file in changelogs for line in _added_entries(repository, file, patch_of[file])],
+                all(patch for file, patch in patch_of.items() if file.old_blob)
+                and repository.git.stand_ins.isdisjoint(b for f in files for b in (f.old_blob, f.new_blob)),
             )
 
 

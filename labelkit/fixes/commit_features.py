@@ -76,13 +76,14 @@ _WORD_CLASSES = {
         r"|\w*lint\w*|flake8|pep ?8|mypy|pyright|ruff|clippy|pmd|sonar\w*|(?:find|spot) ?bugs|warnings?"
         r"|warns?|imports?|typing|annotations?|type hints?|prettier|rustfix|codemod|cargo fix"
         r"|go (?:fix|vet)|autofix\w*|auto-fix\w*",
-        "build": r"builds?|compil\w+|ci|travis|merge|rebase|conflicts?|review|feedback|msrv",
+        "build": r"builds?|compil\w+|ci|travis|merge|rebase|conflicts?|review|feedback|msrv|linker",
         "test": r"\w*tests?|testing|specs?|flaky|coverage|benchmarks?",
         "version": r"bump\w*|upgrad\w+|updat\w+|release|version|deps|dependenc\w+",
     }.items()
 }
 _UPKEEP = {"tidy", "better", "tool", "build"}
 _TOOL_RUN = re.compile(r"\b(?:cargo|go|gradle|dart) (?:tool )?fix\b|(?<!\w)--fix\b", re.I)
+_WARNING_FLAG = re.compile(r"(?<!\w)-W[a-z][\w=-]+")
 _CODE_CLASSES = {
     name: re.compile(pattern, re.M)
     for name, pattern in {
@@ -109,7 +110,7 @@ _INLINE_TEST = re.compile(r"#\[(?:cfg\()?(?:\w+::)?test\b")
 
 
 def message_features(message: str) -> Features:
-    text = _TOOL_RUN.sub(" autofix", message.strip()[:_LONGEST_TEXT])
+    text = _WARNING_FLAG.sub("warning", _TOOL_RUN.sub(" autofix", message.strip()[:_LONGEST_TEXT]))
     evidence = fix_evidence(text)
     features = {f"says {evidence}": 1.0, "names its cause": bool(evidence and _CAUSE.search(message))}
     cites_advisory = ADVISORY.search(text.partition("\n")[0])
@@ -164,7 +165,7 @@ def change_features(change: Change) -> Features:
         "tokens lost": log1p(lost) / 2,
         "tokens gained": log1p(gained) / 2,
         f"size {min(int(log1p(lost + gained)), 6)}": 1,
-        "no code": not code,
+        "no code": bool(change.hunks) and not code,
         "only removes": lost and not gained,
         "only adds": gained and not removed,
         "repeats an edit": 1 - len({(*hunk[0], "", *hunk[1]) for hunk in code}) / len(code) if code else 0,

@@ -22,6 +22,8 @@ class Verdict(NamedTuple):
     how: str = ""
     """The plainest sign that it is a fix."""
     source_files: int = 0
+    is_lasting: bool = True
+    """False if it may change once a missing blob is back."""
 
     @property
     def is_fix(self) -> bool:
@@ -68,9 +70,10 @@ def judge(repository: Repository, commits: Iterable[Commit]) -> dict[str, Verdic
         for commit, change in zip(likely, read_changes(repository, likely), strict=True):
             confidence = model.confidence(scores[commit.id], change)
             how = _how(commit.message, change) if confidence >= LEAST_CONFIDENCE else ""
-            yield commit.id, (confidence, how, change.source_files)
+            yield commit.id, (confidence, how, change.source_files, change.is_whole)
 
-    return {id: Verdict(*fields) for id, fields in repository.cache.fill("is a fix", by_id, verdicts)}
+    stored = repository.cache.fill("is a fix", by_id, verdicts, lambda fields: Verdict(*fields).is_lasting)
+    return {id: Verdict(*fields) for id, fields in stored}
 
 
 def _how(message: str, change: Change) -> str:

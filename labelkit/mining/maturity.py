@@ -20,34 +20,36 @@ _RECENT_ISSUES = 20
 class Maturity(NamedTuple):
     watched_until: int
     """Until when a bug would have come to light in what the run read."""
-    days_to_fix: int | None
-    """The median time from a release to the first fix of a bug in it."""
+    median_wait: float | None
+    """The seconds from a release to the first fix of a bug in it. None if no such fix is known."""
 
     @classmethod
     def of(cls, past: Past, labels: Labels) -> "Maturity":
-        return cls(_end_of_watch(past), _days_to_fix(labels))
+        return cls(_end_of_watch(past), _median_wait(labels))
 
     def is_young(self, release: Release) -> bool:
-        # Whole days, as the summary gives them.
-        return round((self.watched_until - release.date) / _DAY) < (self.days_to_fix or 0)
+        return self.watched_until - release.date < (self.median_wait or 0)
+
+    @property
+    def days_to_fix(self) -> int | None:
+        return None if self.median_wait is None else round(self.median_wait / _DAY)
 
     @property
     def reason(self) -> str:
         known = f"bugs are known until {day(self.watched_until)}"
-        return (
-            f"{known}, and the median one is fixed {self.days_to_fix:,} days after a release"
-            if self.days_to_fix
-            else known
-        )
+        if not self.days_to_fix:
+            return known
+        days = "1 day" if self.days_to_fix == 1 else f"{self.days_to_fix:,} days"
+        return f"{known}, and the median one is fixed {days} after a release"
 
 
-def _days_to_fix(said: Labels) -> int | None:
+def _median_wait(said: Labels) -> float | None:
     waits: dict[tuple[Release, str], int] = {}
     for (release, *_), labels in said.buggy.items():
         for fix in (label.fix for label in labels):
             if (wait := fix.commit.committed - release.date) > 0:
                 waits[release, fix.bug] = min(wait, waits.get((release, fix.bug), wait))
-    return round(median(waits.values()) / _DAY) if waits else None
+    return median(waits.values()) if waits else None
 
 
 def _end_of_watch(past: Past) -> int:

@@ -39,7 +39,7 @@ def test_mine_writes_its_files_and_scan_reads_them(cli, shop, tmp_path):
 def test_saved_issues_repeat_a_study(cli, shop, tmp_path):
     cli("mine", shop, "--issues", issue_list(tmp_path), "-o", "first")
     cli("mine", shop, "--issues", "first/issues.json", "-o", "second")
-    for name in ("data/shop-1.1.csv", "bugs.csv", "fixes.csv", "issues.json"):
+    for name in ("data/shop-1.0.csv", "young/shop-1.1.csv", "bugs.csv", "fixes.csv", "issues.json"):
         assert (tmp_path / "first" / name).read_bytes() == (tmp_path / "second" / name).read_bytes()
 
 

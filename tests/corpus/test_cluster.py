@@ -56,9 +56,16 @@ def test_a_corpus_and_its_experiments_give_the_same_bytes(address, dask, private
             assert list(mined.failed) == ["absent"]
             where = where if name == "there" else {"jobs": 1}
             methods = ["manual-down", "easc"]
-            labelkit.benchmark(mined, methods=methods, output=private / name / "benchmark", **where)
+            labelkit.benchmark(
+                mined, methods=methods, keep_young=True, output=private / name / "benchmark", **where
+            )
             labelkit.evaluate(
-                mined, methods=methods, cross_project=True, output=private / name / "evaluate", **where
+                mined,
+                methods=methods,
+                cross_project=True,
+                keep_young=True,
+                output=private / name / "evaluate",
+                **where,
             )
     assert contents(private / "there") == contents(private / "here")
     assert {request.headers["Authorization"] for request in jira.requests} == {"Bearer workers-s3cret"}

@@ -6,7 +6,7 @@ MOVED = "core/" + CART
 
 
 def rows(repo, **options):
-    return labelkit.mine(repo, jobs=1, **options).data.set_index(["release", "module"])
+    return labelkit.mine(repo, jobs=1, keep_young=True, **options).data.set_index(["release", "module"])
 
 
 def test_process_metrics_follow_a_move(repo):

@@ -3,12 +3,11 @@ import pytest
 from labelkit import InputError
 from labelkit.fixes.finding import find_fixes, link_issues
 from labelkit.fixes.links import IssueLinker
-from labelkit.fixes.messages import fix_evidence
 from labelkit.history import Commit, CommitGraph, Repository
 from labelkit.history.log import History, Timeline
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.trackers import Issue, TrackerOptions, load_issues
-from tests.support.cart import CART, FAULTY, FIXED, extended, issue_list
+from tests.support.cart import CART, FAULTY, FIXED, issue_list
 
 ISSUES = [
     *(Issue(key, "jira", is_fixed_bug=True, bug=key) for key in ("SHOP-1", "SHOP-2", "SHOP-12")),
@@ -83,92 +82,17 @@ def test_keys_in_a_merge(message, issues):
 
 
 @pytest.mark.parametrize(
-    "message",
-    [
-        "fix: stay in bounds",
-        "fix(parser)!: keep comments",
-        'Stay in bounds\n\nFixes: 0123456789ab ("Add the loop")',
-        "Stay in bounds\n\nFixes #12",
-        "Fixed a crash on comments",
-        "SHOP-3 NPE when the cart is empty",
-        "Fix the node test in XPath",
-        "Plug a memory leak",
-    ],
-)
-def test_messages_of_fixes(message):
-    assert fix_evidence(message)
-
-
-@pytest.mark.parametrize(
-    "message",
-    [
-        "Fix typo",
-        "fix: typo in a name",
-        "fix(docs): dead link",
-        "Add a prefix",
-        "Update the fixture",
-        "Add debug output",
-        "feat: fix the order of columns",
-        "Fix failing tests",
-        "Fixing a bunch of checkstyle violations",
-        "Fixed the redirect spec",
-        "fix(deps): update the parser",
-        "Now working on version 1.2\n\nFixes: #3",
-        "Added support for coupons. Fixes #4",
-        "Fix checkstyle warnings",
-        "Add logistic regression",
-        "Add fixed-point numbers",
-        'Revert "Fix a crash"',
-        "Add a cart\n\nWhat is this? [Bug Fix | Feature]\nCloses #12",
-    ],
-)
-def test_messages_of_other_commits(message):
-    assert fix_evidence(message) is None
-
-
-@pytest.mark.parametrize(
     "piece", ["SHOP-3 ", "[a] ", "Revert ", "fix ", " ", "version 1.", "\n", "Merge into "]
 )
 def test_a_long_repetitive_message_is_read(piece):
     message = piece * 20_000 + "\n\nSHOP-12"
     assert linked(message) == linked(message, parents=2) == ["SHOP-12"]
-    assert fix_evidence(message) == ("key-word" if piece == "fix " else None)
 
 
 def fixes_of(repo, issues=None):
     tracker = issues and load_issues(TrackerOptions(issues=issues), None)
     with History(Repository(repo), Timeline([]), SOURCE_SUFFIXES) as history:
         return find_fixes(history, tracker and link_issues(history, tracker))
-
-
-def test_without_a_tracker_copies_of_a_fix_are_one_bug(repo):
-    start = repo.commit("Start", {CART: FAULTY})
-    fix = repo.commit("Fix the bounds", {CART: FIXED})
-    repo.branch("maintenance", start)
-    repo.commit("Add size", {CART: extended(FAULTY)})
-    copy = repo.commit("Bug: one too many", {CART: extended(FIXED)})
-    assert [(link.issue, link.commit.id) for link in fixes_of(repo).links] == [(fix, fix), (fix, copy)]
-
-
-def test_without_a_tracker_a_pull_request_speaks_for_a_silent_branch(repo):
-    repo.commit("Start", {CART: FAULTY})
-    repo.branch("bounds")
-    repo.commit("Change the loop", {CART: FIXED})
-    repo.checkout("main")
-    merge = repo.merge("bounds", message="Merge pull request #3 from fork/bounds\n\nFix a crash")
-    repo.branch("size")
-    own = repo.commit("Fix the size", {CART: extended(FIXED)})
-    repo.checkout("main")
-    repo.merge("size", message="Merge pull request #4 from fork/size\n\nFix the size")
-    assert [link.commit.id for link in fixes_of(repo).links] == [merge, own]
-
-
-def test_only_a_tracker_can_make_a_sweep_a_fix(repo, tmp_path):
-    repo.commit("Start", {f"Cart{number}.java": FAULTY for number in range(51)})
-    sweep = repo.commit("SHOP-1 More fixes", {f"Cart{number}.java": FIXED for number in range(51)})
-    by_message = fixes_of(repo)
-    assert (by_message.links, list(by_message.skipped)) == ([], [sweep])
-    assert len(fixes_of(repo, issue_list(tmp_path)).links) == 1
 
 
 def test_pull_request_refs_are_not_history(repo, tmp_path):

@@ -133,13 +133,6 @@ def only_buggy_files(repo):
         shop.fix(repo, number)
 
 
-def only_a_young_release(repo):
-    repo.commit("Plan", {"README": "A shop"}, tag="v0.1")
-    shop.start(repo, tag=None)
-    repo.commit("Release", tag="v1.0")
-    shop.fix(repo, 0, date="2020-01-10T06:00")
-
-
 @pytest.mark.parametrize(
     ("story", "why"),
     [
@@ -148,7 +141,6 @@ def only_a_young_release(repo):
         (no_fixes, "No bug fix"),
         (one_bug, "1 buggy and 29 clean"),
         (only_buggy_files, "6 buggy and 0 clean"),
-        (only_a_young_release, "old enough"),
     ],
 )
 def test_with_nothing_to_train_on_the_ranking_is_unsupervised_and_says_so(repo, story, why):

@@ -27,7 +27,7 @@ def test_an_output_folder_of_mine_trains_a_model_for_another_repository(untagged
 
     assert {file.module for file in result.ranked[:6]} == set(shop.TANGLED)
     assert {"WMC", "commits"} <= set(result.summary["features"])
-    assert "releases of other" in result.headline
+    assert "1 release of other" in result.headline
     assert cli("predict", untagged, "--train", "mined", "-o", "mined/out").exit_code == 2
 
 

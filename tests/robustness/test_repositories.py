@@ -213,7 +213,7 @@ def test_a_folder_inside_a_repository_means_that_folder(repo):
     repo.commit("Fix the cart", {"cart/add.py": both("*")["cart/add.py"]})
     fix = repo.commit("Fix both", both("+"), tag="v1.1")
     folder = repo.path / "till"
-    mined = labelkit.mine(folder)
+    mined = labelkit.mine(folder, keep_young=True)
     assert mined.data[["module", "bug"]].to_numpy().tolist() == [["till/add.py", 1], ["till/add.py", 0]]
     assert list(mined.fixes["commit"]) == [fix]
     assert list(labelkit.predict(folder).ranking["module"]) == ["till/add.py"]
