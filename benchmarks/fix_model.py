@@ -139,7 +139,7 @@ def report(examples: Sequence[Example], models: dict[str, FixModel]) -> None:
         print(f"Confidence {low:.1f} to {low + 0.2:.1f}: {truth[own].mean():.0%} of {own.sum():,} are fixes")
     httpx = [one for one in examples if one.is_fix and groups["httpx's changelog"](one)]
     taken = (_confidences(models, httpx, hiding=False) >= LEAST_CONFIDENCE).sum()
-    print(f"With their changelog entries in sight, the model takes {taken} of httpx's {len(httpx)} fixes")
+    print(f"With the changelog in sight, the model takes {taken} of httpx's {len(httpx)} fixes")
     cited = np.array([one.source == "advisory" for one in examples])
     print(
         f"Of {cited.sum()} commits that cite a CVE or GHSA id, the model takes {by_model[cited].sum()} "

@@ -4,13 +4,14 @@ import csv
 import pickle
 import random
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 from labelkit.fixes.by_message import merge_title
-from labelkit.fixes.changelog import is_changelog, line_kinds
+from labelkit.fixes.changelog import Kind, changelogs_at, listed_kind, listed_kinds, references
 from labelkit.fixes.commit_change import Change, read_changes
 from labelkit.fixes.messages import ADVISORY, reverted_text, subject_of
 from labelkit.history import Commit, Repository
@@ -43,9 +44,7 @@ OTHER_PROJECTS = (
     *("rust-lang/cargo", "serilog/serilog", "square/kotlinpoet", "square/okio", "tokio-rs/tracing"),
 )
 _MOST_A_SOURCE = 1500
-_MOST_CHANGELOGS = 30
 _MOST_CHANGELOG_BYTES = 3 << 20
-_REFERENCE = re.compile(r"\b[A-Z][A-Z\d]+-\d+\b|(?:#|/pull/|/issues/)\d+\b")
 _PREFIX = re.compile(
     r"\s*(fix|feat|docs?|style|tests?|chore|ci|build|refactor|perf)(?:\([^)\n]*\))?!?: *", re.I
 )
@@ -113,11 +112,18 @@ def _examples(
     # A fix's copies on other branches would count many times, or give away a marked commit.
     seen = {subject_of(commit.message) for commit in by_people}
     commits = [c for subject, c in {subject_of(c.message): c for c in commits}.items() if subject not in seen]
-    known = {key: kind == "Bug" for key, kind in issue_types.items() if kind != "Sub-task"}
+    known: dict[str, Kind] = {
+        key: "fix" if kind == "Bug" else "other" for key, kind in issue_types.items() if kind != "Sub-task"
+    }
+    head = repository.resolve(["HEAD"])[0] or ""
+    changelogs = changelogs_at(repository, head)
+    listed = listed_kinds(repository, changelogs.values())
     labelled = {
         "people": {commit: marked[commit.id] for commit in by_people},
         "tracker": by_reference(commits, known),
-        "changelog": {} if known else by_changelog(repository, commits),
+        "changelog": by_changelog(repository, commits, head, list(changelogs))
+        if changelogs and not known
+        else {},
         "prefix": {
             commit._replace(message=commit.message[found.end() :]): found[1].lower() == "fix"
             for commit in commits
@@ -129,7 +135,8 @@ def _examples(
     for source, labels in labelled.items():
         chosen = _sample(labels)
         for commit, change in zip(chosen, read_changes(repository, chosen), strict=True):
-            examples.append(Example(project, source, labels[commit], commit, change))
+            seen_as = change.listed_as_a_fix() if listed_kind(commit, listed) == "fix" else change
+            examples.append(Example(project, source, labels[commit], commit, seen_as))
     return examples
 
 
@@ -138,13 +145,16 @@ def _sample(commits: Collection[Commit]) -> list[Commit]:
     return sorted(drawn, key=lambda commit: -commit.committed)
 
 
-def by_changelog(repository: Repository, commits: list[Commit]) -> dict[Commit, bool]:
-    """What the changelog says of a commit: in the entry that it adds, or under its issue's number."""
-    head = repository.resolve(["HEAD"])[0] or ""
-    paths = [path for path in repository.files(head) if is_changelog(path)][:_MOST_CHANGELOGS]
-    if not paths:
-        return {}
-    labels = by_reference(commits, _changelog_verdicts(repository, head, paths))
+def by_changelog(
+    repository: Repository, commits: list[Commit], head: str, paths: list[str]
+) -> dict[Commit, bool]:
+    """What the changelogs say of a commit: in the entry that it adds, or under its issue's number."""
+    # Some start afresh with each release.
+    places = [(commit, path) for commit in (head, *repository.tags.values()) for path in paths]
+    sizes = repository.blobs.sizes(filter(None, repository.blobs_at(places)))
+    totals = zip(sizes, accumulate(sizes.values()), strict=True)
+    blobs = [blob for blob, total in totals if total < _MOST_CHANGELOG_BYTES]
+    labels = by_reference(commits, listed_kinds(repository, blobs))
     writing = set(repository.git.run("rev-list", "--no-merges", head, "--", *paths).decode().split())
     writers = _sample([commit for commit in commits if commit.id in writing and commit not in labels])
     for commit, change in zip(writers, read_changes(repository, writers), strict=True):
@@ -153,31 +163,13 @@ def by_changelog(repository: Repository, commits: list[Commit]) -> dict[Commit, 
     return labels
 
 
-def by_reference(commits: Iterable[Commit], verdicts: dict[str, bool]) -> dict[Commit, bool]:
+def by_reference(commits: Iterable[Commit], kinds: dict[str, Kind]) -> dict[Commit, bool]:
     """The commits whose subjects name only issues of one kind, and are among the first two to name them."""
-    naming = defaultdict(list)
+    labels, seen = {}, Counter[str]()
     for commit in commits:
-        keys = [key for key in _references(subject_of(commit.message)) if key in verdicts]
-        if len({verdicts[key] for key in keys}) == 1 and (len(commit.parents) == 1 or merge_title(commit)):
-            naming[keys[0]].append(commit)
-    return {commit: verdicts[key] for key, named in naming.items() for commit in named[:2]}
-
-
-def _changelog_verdicts(repository: Repository, head: str, paths: list[str]) -> dict[str, bool]:
-    """Whether the changelogs list an issue or pull request as a fix. Some start afresh with each release."""
-    places = [(commit, path) for commit in (head, *repository.tags.values()) for path in paths]
-    blobs = {blob: path for (_, path), blob in zip(places, repository.blobs_at(places), strict=True) if blob}
-    kinds, room = defaultdict(set), _MOST_CHANGELOG_BYTES
-    for blob, content in repository.blobs.read(blobs):
-        if isinstance(content, bytes) and (room := room - len(content)) > 0:
-            lines = content.decode("utf-8", "replace").split("\n")
-            for kind, line in zip(line_kinds(blobs[blob], lines), lines, strict=True):
-                for key in _references(line) if kind in ("fix", "other") else ():
-                    kinds[key].add(kind)
-        if room <= 0:
-            break
-    return {key: found == {"fix"} for key, found in kinds.items() if len(found) == 1}
-
-
-def _references(text: str) -> list[str]:
-    return [re.sub(r"^/\w+/", "#", found) for found in _REFERENCE.findall(text)]
+        if (kind := listed_kind(commit, kinds)) and (len(commit.parents) == 1 or merge_title(commit)):
+            key = next(key for key in references(subject_of(commit.message)) if key in kinds)
+            seen[key] += 1
+            if seen[key] <= 2:
+                labels[commit] = kind == "fix"
+    return labels

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from heapq import heapify, heappop, heappush
 
+from labelkit.fixes.changelog import changelogs_at, listed_kind, listed_kinds
 from labelkit.fixes.fix import Fix
 from labelkit.fixes.fix_model import judge
 from labelkit.fixes.messages import ADVISORY, fix_evidence
@@ -18,14 +19,17 @@ _PULL_REQUEST = re.compile(r"Merge pull request|Auto merge of|Merge #\d|Rollup m
 
 def find_by_message(history: History, among: Iterable[Commit]) -> tuple[list[Fix], dict[str, str]]:
     """The fixes among these commits, and the reason for each that only seems to be one."""
-    graph, commits = history.graph, list(among)
+    repository, graph, commits = history.repository, history.graph, list(among)
     titled = [merge._replace(message=title) for merge in commits if (title := merge_title(merge))]
-    branches = {merge.id: _branch(merge, graph) for merge in titled}
+    branches = {merge.id: branch_of(merge, graph) for merge in titled}
     plain = [commit for commit in commits if len(commit.parents) == 1]
-    verdicts = judge(history.repository, [*plain, *(own for branch in branches.values() for own in branch)])
+    own_work = [*plain, *(own for branch in branches.values() for own in branch)]
+    kinds = listed_kinds(repository, changelogs_at(repository, history.tip).values())
+    listed = {commit.id for commit in (*commits, *own_work) if kinds and listed_kind(commit, kinds) == "fix"}
+    verdicts = judge(repository, own_work, listed)
     # A merge speaks only for a branch whose own commits do not.
     silent = [merge for merge in titled if not any(verdicts[own.id].is_fix for own in branches[merge.id])]
-    verdicts |= judge(history.repository, silent)
+    verdicts |= judge(repository, silent, listed)
     fixes, doubted = [], {}
     for commit in (commit for commit in commits if commit.id in verdicts):
         verdict = verdicts[commit.id]
@@ -59,7 +63,7 @@ def merge_title(commit: Commit) -> str:
     )
 
 
-def _branch(merge: Commit, graph: CommitGraph) -> list[Commit]:
+def branch_of(merge: Commit, graph: CommitGraph) -> list[Commit]:
     """The commits that a merge brings in, but for merges."""
     depth, merged = graph.generation, []
     # Deepest first, so that all of a commit's children come before it. Of two entries, False comes first.

@@ -1,9 +1,13 @@
 """What a project's changelog says of a change: that it is a fix, or something else."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal
+
+from labelkit.fixes.messages import subject_of
+from labelkit.history import Commit, Repository
 
 Kind = Literal["fix", "other", "unknown"]
 
@@ -31,6 +35,8 @@ _MARKED_ENTRY = re.compile(
     re.I,
 )
 _VERSION = re.compile(r"[^\s\w]*\s?(?:\w+ ){0,2}[\[(]?(?:v?\d+\.\d|unreleased)|\s*<release\b", re.I)
+_REFERENCE = re.compile(r"\b[A-Z][A-Z\d]+-\d+\b(?!\.\d)|(?:(?<!\w)#|/pull/|/issues/)\d+\b")
+_MOST_CHANGELOGS = 50
 _LONGEST_HEADING = 4
 _LONGEST_LINE = 400
 
@@ -38,6 +44,35 @@ _LONGEST_LINE = 400
 @lru_cache(1 << 14)
 def is_changelog(path: str) -> bool:
     return bool(_CHANGELOG.search(path) or _FRAGMENT.search(path))
+
+
+def changelogs_at(repository: Repository, commit: str) -> dict[str, str]:
+    """The blob of each changelog, by path. Those nearest to the top come first."""
+    files = repository.files(commit)
+    paths = sorted(filter(_CHANGELOG.search, files), key=lambda path: (path.count("/"), path))
+    return {path: files[path] for path in paths[:_MOST_CHANGELOGS]}
+
+
+def listed_kinds(repository: Repository, blobs: Iterable[str]) -> dict[str, Kind]:
+    """The issues and pull requests that these changelogs list only as fixes, or only as something else."""
+    kinds: dict[str, set[Kind]] = defaultdict(set)
+    for content in repository.blobs.contents(blobs).values():
+        lines = content.decode("utf-8", "replace").split("\n")
+        for kind, line in zip(line_kinds("", lines), lines, strict=True):
+            if kind and kind != "unknown":
+                for key in references(line):
+                    kinds[key].add(kind)
+    return {key: found.pop() for key, found in kinds.items() if len(found) == 1}
+
+
+def listed_kind(commit: Commit, kinds: dict[str, Kind]) -> Kind | None:
+    """What is known of the issues and pull requests in a commit's subject, if it agrees."""
+    found = {kinds[key] for key in references(subject_of(commit.message)) if key in kinds}
+    return found.pop() if len(found) == 1 else None
+
+
+def references(text: str) -> list[str]:
+    return [re.sub(r"^/\w+/", "#", found) for found in _REFERENCE.findall(text)]
 
 
 def line_kinds(path: str, lines: Iterable[str]) -> Iterator[Kind | None]:

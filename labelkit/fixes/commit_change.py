@@ -42,6 +42,10 @@ class Change(NamedTuple):
         is_one_entry = 0 < len(self.changelog) <= _LONGEST_ENTRY and not kinds >= {"fix", "other"}
         return min(kinds) if is_one_entry else None
 
+    def listed_as_a_fix(self) -> "Change":
+        """As if it held the entry that a later changelog has for it."""
+        return self if self.changelog_kind in ("fix", "other") else self._replace(changelog=[("fix", "")])
+
     @property
     def source_files(self) -> int:
         return sum(self.files[kind] for kind in ("edited", "new", "deleted", "moved", "test", "script"))

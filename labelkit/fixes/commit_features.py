@@ -144,7 +144,7 @@ def message_features(message: str) -> Features:
         features["advisory"] = 1
     if "fix" in in_subject:
         features |= {f"fix of {name}": 1 for name in in_subject}
-        features["fix of upkeep"] = is_about_upkeep(subject)
+        features["fix of upkeep"] = not evidence and is_about_upkeep(subject)
     return features | {"words": log1p(len(words)) / 2, "body words": log1p(len(rest)) / 3}
 
 

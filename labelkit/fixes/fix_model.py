@@ -1,7 +1,7 @@
 """The chance that a commit fixes a bug, by a logistic regression that `benchmarks/fix_model.py` fits."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache
 from math import inf, tanh
 from pathlib import Path
@@ -54,26 +54,29 @@ def shipped_model() -> FixModel:
     return FixModel(**json.loads(MODEL_FILE.read_bytes()))
 
 
-def judge(repository: Repository, commits: Iterable[Commit]) -> dict[str, Verdict]:
-    """Each commit, by its message and its change against its first parent."""
+def judge(repository: Repository, commits: Iterable[Commit], listed: Container[str]) -> dict[str, Verdict]:
+    """Each commit, by its message, its change, and whether it is `listed` as a fix in a later changelog."""
     by_id = {commit.id: commit for commit in commits}
 
-    def verdicts(ids: list[str]) -> Iterator[tuple[str, tuple[object, ...]]]:
+    def verdicts(keys: list[tuple[str, bool]]) -> Iterator[tuple[tuple[str, bool], tuple[object, ...]]]:
         model = shipped_model()
         # Newest first is how packs are laid out.
-        asked = [by_id[id] for id in reversed(ids)]
-        scores = {commit.id: model.message_score(commit.message) for commit in asked}
-        doubted = [commit for commit in asked if -inf < scores[commit.id] < model.least_message_score]
-        likely = [commit for commit in asked if scores[commit.id] >= model.least_message_score]
-        likely += writing_changelogs(repository, doubted)
-        yield from ((id, ()) for id in set(ids).difference(commit.id for commit in likely))
-        for commit, change in zip(likely, read_changes(repository, likely), strict=True):
+        scores = {id: model.message_score(by_id[id].message) for id, _ in reversed(keys)}
+        possible = [by_id[id] for id, score in scores.items() if score > -inf]
+        likely = {c.id: c for c in possible if scores[c.id] >= model.least_message_score or c.id in listed}
+        likely |= {
+            c.id: c for c in writing_changelogs(repository, [c for c in possible if c.id not in likely])
+        }
+        yield from ((key, ()) for key in keys if key[0] not in likely)
+        for commit, own in zip(likely.values(), read_changes(repository, list(likely.values())), strict=True):
+            change = own.listed_as_a_fix() if commit.id in listed else own
             confidence = model.confidence(scores[commit.id], change)
             how = _how(commit.message, change) if confidence >= LEAST_CONFIDENCE else ""
-            yield commit.id, (confidence, how, change.source_files, change.is_whole)
+            yield (commit.id, commit.id in listed), (confidence, how, change.source_files, change.is_whole)
 
-    stored = repository.cache.fill("is a fix", by_id, verdicts, lambda fields: Verdict(*fields).is_lasting)
-    return {id: Verdict(*fields) for id, fields in stored}
+    keys = [(id, id in listed) for id in by_id]
+    stored = repository.cache.fill("is a fix", keys, verdicts, lambda fields: Verdict(*fields).is_lasting)
+    return {id: Verdict(*fields) for (id, _), fields in stored}
 
 
 def _how(message: str, change: Change) -> str:

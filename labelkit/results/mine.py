@@ -68,16 +68,14 @@ class MineResult(AuditedResult):
     @property
     def headline(self) -> str:
         counts = self.coverage.fix_counts | self.findings.counts
-        if counts["linked_share"] is None:
-            bugs = f"Of {counts['linked_bugs']:,} fixed bugs, known from the {self.coverage.fixes_from}, "
+        if (share := counts["linked_share"]) is None:
+            bugs = f"Fixed bugs, from the {self.coverage.fixes_from}: {counts['linked_bugs']:,}."
         else:
-            bugs = (
-                f"Of {counts['fixed_bugs']:,} fixed bugs, {counts['linked_bugs']:,} "
-                f"({counts['linked_share']:.0%}) are linked to a commit and "
-            )
+            linked = f"Linked to a commit: {counts['linked_bugs']:,} ({share:.0%})."
+            bugs = f"Fixed bugs: {counts['fixed_bugs']:,}. {linked}"
         return (
             f"{counts['buggy']:,} of {counts['rows']:,} modules in {counts['releases']} releases are buggy "
-            f"by {self.findings.labeller}. {bugs}{counts['labelled_bugs']:,} are behind a label. "
+            f"by {self.findings.labeller}. {bugs} Behind a label: {counts['labelled_bugs']:,}. "
             f"{super().headline}"
         )
 
