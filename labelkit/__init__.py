@@ -13,6 +13,7 @@ from labelkit.runtime.errors import InputError
 from labelkit.runtime.progress import show_progress
 
 if TYPE_CHECKING:
+    from labelkit.commands.affected import affected
     from labelkit.commands.benchmark import benchmark
     from labelkit.commands.clean import clean
     from labelkit.commands.demo import demo
@@ -30,6 +31,7 @@ __all__ = [
     "InputError",
     "Label",
     "__version__",
+    "affected",
     "benchmark",
     "clean",
     "demo",

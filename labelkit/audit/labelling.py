@@ -17,8 +17,9 @@ from labelkit.history import Repository
 from labelkit.history.releases import refuse_shared_commits
 from labelkit.mining import maturity
 from labelkit.mining.coverage import WEAKER_EVIDENCE, Coverage
+from labelkit.mining.evidence import bug_table
 from labelkit.mining.features import FEATURES, release_features
-from labelkit.mining.labels import Labeller, Labels, NotApplicable, bug_table, run_labeller
+from labelkit.mining.labels import Labeller, Labels, NotApplicable, run_labeller
 from labelkit.mining.options import Options
 from labelkit.mining.project import Project, read_project
 from labelkit.mining.units import Unit
@@ -78,8 +79,7 @@ class Labelling:
         fixes = {
             unit.path: files
             for module, files in self.project.fixed_files_by_module.items()
-            for units in modules.units[module].values()
-            for unit in units
+            for unit in modules.versions[module]
         }
         names = (path for rows in modules.rows for path in rows)
         findings = [run.findings for run in self.runs.values()]

@@ -8,7 +8,19 @@ import click
 from labelkit import __version__
 from labelkit.runtime.errors import without_credentials
 
-_COMMANDS = ("demo", "mine", "scan", "explain", "clean", "noise", "szz", "evaluate", "benchmark", "predict")
+_COMMANDS = (
+    "demo",
+    "mine",
+    "scan",
+    "explain",
+    "clean",
+    "noise",
+    "szz",
+    "affected",
+    "evaluate",
+    "benchmark",
+    "predict",
+)
 
 
 class _Commands(click.Group):

@@ -38,13 +38,7 @@ def _revisions(context: click.Context, option: click.Parameter, values: tuple[st
     return revisions
 
 
-scope = together(
-    click.option(
-        "--fixes",
-        type=click.Path(),
-        metavar="FILE",
-        help="Exactly these fixes: a table with a commit column and, if wanted, an issue column.",
-    ),
+releases = together(
     click.option(
         "--releases", metavar="A,B,...", callback=comma_list, help="Only these releases.  [default: all]"
     ),
@@ -56,6 +50,16 @@ scope = together(
         help="The tag, branch or commit of a release. Repeatable.",
     ),
     click.option("--tags", metavar="GLOB", help="The series of tags that are the releases, as in 'sdk/v*'."),
+)
+include_tests = click.option("--include-tests", is_flag=True, help="Take test files too.")
+scope = together(
+    click.option(
+        "--fixes",
+        type=click.Path(),
+        metavar="FILE",
+        help="Exactly these fixes: a table with a commit column and, if wanted, an issue column.",
+    ),
+    releases,
     click.option(
         "--every",
         metavar="LENGTH",
@@ -69,7 +73,7 @@ scope = together(
         "rows for it. Repeatable.",
     ),
     click.option("--exclude", metavar="GLOB", multiple=True, help="These paths get no rows. Repeatable."),
-    click.option("--include-tests", is_flag=True, help="Give test files rows too."),
+    include_tests,
 )
 until = click.option("--until", metavar="YYYY-MM-DD", help="Use only what was known on this day.")
 rules = together(

@@ -11,7 +11,7 @@ from labelkit.cli.running import run
 from labelkit.szz.variants import VARIANTS
 
 
-class _SeveralFixes(click.Command):
+class SeveralFixes(click.Command):
     """Reads `--fix A B` as `--fix A --fix B`, which click cannot."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -27,7 +27,7 @@ def _is_repository(word: str) -> bool:
     return "://" in word or any(Path(word).glob(".git")) or any(Path(word).glob("HEAD"))
 
 
-@click.command(cls=_SeveralFixes)
+@click.command(cls=SeveralFixes)
 @click.argument("repo", required=False)
 @click.option("--fix", multiple=True, metavar="REV...", help="The commits that fixed the bugs.")
 @click.option("--fixes", type=click.Path(), metavar="FILE", help="A JSON file of fixes, in PySZZ's format.")

@@ -1,105 +1,132 @@
-"""What a commit did to the statements of one file."""
+"""What a commit did to the statements of a file."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from labelkit.fixes.faults import Fault, Hunk, Statements, fingerprints, hunks_between, suspects
-from labelkit.fixes.fix import FixedFile
-from labelkit.fixes.refactoring import only_declares, only_refactors
+from rapidfuzz.distance import LCSseq
+
 from labelkit.history import FileChange
-from labelkit.history.log import History
-from labelkit.source import language_of, parse, path_kind
+from labelkit.source import parse
 from labelkit.source.analysis import Analyser, Job
+from labelkit.source.outline import Function, Outline, Packed, pack_outline
+
+
+class Statement(NamedTuple):
+    """One that was removed or added."""
+
+    text: bytes
+    function: str
+    """The one that holds it, or nothing."""
+    is_header: bool
+    with_its_function: bool
+    """Whether its whole function was removed or added."""
+
+
+class Hunk(NamedTuple):
+    start: int
+    """The position of the first removed statement; if there is none, of the one after the addition."""
+    removed: list[Statement]
+    added: list[Statement]
+    function: str
+    """The one that it lies in, before the edit."""
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.removed)
 
 
 class Edit(NamedTuple):
-    hash_before: str | None
-    hash_after: str | None
-    before: bytes
-    after: bytes
-    spans: list[tuple[int, int, int, int]]
-    suspect_lines: dict[int, list[int]]
-    """The lines of code, before the edit, of each statement that a hunk blames."""
-    is_refactoring: bool
-    """The code changed, but only in its imports or its names."""
-    only_declares: bool
-
-    @property
-    def mends_statements(self) -> bool:
-        return bool(self.spans) and not (self.is_refactoring or self.only_declares)
-
-    def fault(self, too_new: frozenset[int] = frozenset()) -> Fault:
-        hunks = [Hunk(range(*span[:2]), range(*span[2:])) for span in self.spans]
-        return Fault(Statements(self.before), Statements(self.after), hunks, too_new)
-
-
-def describe_edit(path: str, old_content: bytes, new_content: bytes) -> tuple:
-    """An `Edit` as a plain tuple, which can be cached."""
-    old, new = parse(path, old_content), parse(path, new_content)
-    before, after = fingerprints(old.statements), fingerprints(new.statements)
-    hunks = hunks_between(Statements(before), Statements(after))
-    suspect_lines = {}
-    for position in (position for hunk in hunks for position in suspects(hunk)):
-        if 0 < position <= len(old.statements):
-            first, last = old.statement_lines[position - 1]
-            suspect_lines[position] = list(range(first, last + 1))
-    spans = [(hunk.removed.start, hunk.removed.stop, hunk.added.start, hunk.added.stop) for hunk in hunks]
-    is_refactoring = old.hash != new.hash and only_refactors(
-        old.statements, new.statements, hunks, language_of(path)
-    )
-    return tuple(
-        Edit(
-            old.hash,
-            new.hash,
-            before,
-            after,
-            spans,
-            suspect_lines,
-            is_refactoring,
-            only_declares(new.statements, hunks),
-        )
-    )
+    changes_code: bool
+    """False if only comments or layout changed. Imports and style count here, though they make no hunk."""
+    before: Packed
+    hunks: list[Hunk]
 
 
 class Edits:
     """Works out each edit once."""
 
-    def __init__(self, history: History, analyser: Analyser) -> None:
-        self._history, self._analyser = history, analyser
+    def __init__(self, analyser: Analyser) -> None:
+        self._analyser, self.with_tests = analyser, analyser.with_tests
         self._known: dict[Job, Edit | None] = {}
 
     def of(self, changes: Iterable[FileChange]) -> dict[FileChange, Edit]:
-        """What these changes did to their files' statements. An added or deleted file has no edit."""
+        """The edit of each change that can be read. A new file is all additions; a deleted one has none."""
         jobs = {change: job for change in changes if (job := _job(change))}
         new = [job for job in jobs.values() if job not in self._known]
-        described = self._analyser.analyse(describe_edit, new, "Comparing statements")
-        self._known |= {job: Edit(*described[job]) if job in described else None for job in new}
+        described = self._analyser.analyse(describe_edit, new, "Comparing statements") if new else {}
+        self._known |= {job: _edit(*described[job]) if job in described else None for job in new}
         return {change: edit for change, job in jobs.items() if (edit := self._known[job])}
 
     def why_unreadable(self, change: FileChange) -> str | None:
         """For a change that `of` was asked about."""
         return self._analyser.skipped.get(_job(change))
 
-    def without_supporting_changes(self, fixed_files: Sequence[FixedFile]) -> list[FixedFile]:
-        """Leave out the files that only serve a fix made in other files, by a renaming or a new method."""
-        edits = self.of(fixed.change for fixed in fixed_files)
-        in_doubt = {
-            f
-            for f in fixed_files
-            if (edit := edits.get(f.change)) and edit.spans and not edit.mends_statements
-        }
-        changes = self._history.changes(sorted({fixed.fix.commit.id for fixed in in_doubt}))
-        changes = {id: [c for c in own if path_kind(c.path) == "product"] for id, own in changes.items()}
-        mending: set[str] = set()
-        # One mended file settles it, and the first few usually hold one.
-        for part in (slice(3), slice(3, None)):
-            others = {id: changes[id][part] for id in changes if id not in mending}
-            edits = self.of(change for own in others.values() for change in own)
-            mending |= {
-                id for id, own in others.items() if any(c in edits and edits[c].mends_statements for c in own)
-            }
-        return [fixed for fixed in fixed_files if fixed not in in_doubt or fixed.fix.commit.id not in mending]
-
 
 def _job(change: FileChange) -> Job:
-    return (change.path, change.old_blob, change.new_blob) if change.old_blob and change.new_blob else ()
+    return (change.path, *filter(None, (change.old_blob, change.new_blob))) if change.new_blob else ()
+
+
+def _edit(changes_code: bool, before: Packed, hunks: list[tuple]) -> Edit:
+    return Edit(
+        changes_code,
+        before,
+        [
+            Hunk(start, list(map(Statement._make, removed)), list(map(Statement._make, added)), function)
+            for start, removed, added, function in hunks
+        ],
+    )
+
+
+def describe_edit(path: str, *contents: bytes) -> tuple:
+    """An `Edit` in plain tuples, which can be cached."""
+    old, new = (parse(path, content) for content in (b"", *contents)[-2:])
+    before, after = Outline(pack_outline(old)), Outline(pack_outline(new))
+    spans = list(differences(before.fingerprints, after.fingerprints))
+    removed, added = ({position for span in spans for position in span[side]} for side in (0, 1))
+    hunks = []
+    for gone, come in spans:
+        function = before.function_at(gone.start) if gone else before.function_around(gone.start)
+        sides = _described(before, gone, removed), _described(after, come, added)
+        hunks.append((gone.start, *sides, function.name if function else ""))
+    return old.hash != new.hash, before.packed, hunks
+
+
+def short_name(function: str) -> str:
+    return re.split(r"[(#]", function)[0].rpartition(".")[2]
+
+
+def differences(old: Sequence[int], new: Sequence[int]) -> Iterator[tuple[range, range]]:
+    """The positions that differ between two versions, hunk by hunk."""
+    old_at = new_at = 0
+    blocks = [*LCSseq.editops(old, new).as_matching_blocks()]
+    for block in blocks:
+        gone, come, size = range(old_at, block.a), range(new_at, block.b), block.size
+        old_at, new_at = block.a + size, block.b + size
+        if not (gone and come):
+            # Of the places where an addition or a removal could stand, the last does not cut a block in two.
+            marks, span = (old, gone) if gone else (new, come)
+            slid = 0
+            while span and slid < size and marks[span.start + slid] == marks[span.stop + slid] == 0:
+                slid += 1
+            gone, come = (range(one.start + slid, one.stop + slid) for one in (gone, come))
+        if gone or come:
+            yield gone, come
+
+
+def _described(outline: Outline, span: range, changed: set[int]) -> list[tuple]:
+    described = []
+    facts: dict[Function | None, tuple[str, int, bool]] = {None: ("", -1, False)}
+    for position in span:
+        function = outline.function_at(position)
+        if function not in facts:
+            assert function
+            own = [at for at in range(function.start, function.stop) if outline.fingerprints[at]]
+            short = short_name(function.name).encode()
+            header = next((at for at in own[:8] if short in outline.statements[at]), function.start)
+            # Lines such as `return result` match others by chance.
+            is_whole = header in changed and 3 * sum(at in changed for at in own) > 2 * len(own)
+            facts[function] = function.name, header, is_whole
+        name, header, is_whole = facts[function]
+        described.append((outline.statements[position], name, position <= header, is_whole))
+    return described

@@ -1,5 +1,6 @@
 """Commits, and the graph that they form."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from labelkit.history.git import Git, GitError, GitProcess
 
 _FIELDS = 7
+_CHERRY_PICK = re.compile(r"cherry picked from commit ([\da-f]{40,64})")
 
 
 class Commit(NamedTuple):
@@ -23,6 +25,10 @@ class Commit(NamedTuple):
     def with_first_parent(self) -> tuple[str, str | None]:
         """The pair to compare. A merge's difference from its first parent is the branch's own change."""
         return self.id, self.parents[0] if self.parents else None
+
+
+def cherry_picked_from(commit: Commit) -> list[str]:
+    return _CHERRY_PICK.findall(commit.message)
 
 
 def read_commits(git: Git, revisions: Iterable[str], *options: str) -> list[Commit]:

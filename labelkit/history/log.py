@@ -5,7 +5,8 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, partial, reduce
+from operator import or_
 from typing import NamedTuple, Self, TypeVar
 
 from labelkit.history.aliases import Aliases
@@ -21,7 +22,7 @@ from labelkit.history.changes import (
     renamed_files,
     suffix_patterns,
 )
-from labelkit.history.commits import Commit, CommitGraph
+from labelkit.history.commits import Commit, CommitGraph, cherry_picked_from
 from labelkit.history.git import decode
 from labelkit.history.releases import Release, previous_release
 from labelkit.history.renames import with_rewritten_moves
@@ -127,6 +128,15 @@ class FileHistory:
         return bool(earlier) and earlier[-1].moved and earlier[-1].old_path == path
 
 
+def list_changes(
+    repository: Repository, commits: Sequence[Commit], suffixes: Sequence[str] = ()
+) -> dict[str, list[FileChange]]:
+    """What a few commits changed against their first parents, without reading the rest of history."""
+    differ = Differ(repository.git, *listing_options(suffixes))
+    listed = differ.changes([commit.with_first_parent for commit in commits])
+    return {c.id: with_rewritten_moves(own, repository.blobs) for c, own in zip(commits, listed, strict=True)}
+
+
 class _Plan(NamedTuple):
     graph: CommitGraph
     containment: dict[str, int]
@@ -183,6 +193,29 @@ class History:
 
     def contains(self, release: Release, commit: str) -> bool:
         return bool(self.containment[commit] & self._bits[release])
+
+    def copies_of(self, commit: str) -> set[str]:
+        """A commit and its cherry-picks, or its original and that one's other cherry-picks."""
+        return self._copies.get(commit) or {commit}
+
+    def bits_with(self, commits: Iterable[str]) -> int:
+        """The bits of the releases that contain any of these commits, or a copy of one."""
+        return reduce(
+            or_, (self.containment.get(id, 0) for commit in commits for id in self.copies_of(commit)), 0
+        )
+
+    @cached_property
+    def _copies(self) -> dict[str, set[str]]:
+        aliases, first_with = Aliases(), dict[tuple, str]()
+        for commit in self.graph.values():
+            subject = commit.message.partition("\n")[0]
+            originals = [first_with.setdefault((commit.author, commit.authored, subject), commit.id)]
+            for original in (*originals, *cherry_picked_from(commit)):
+                aliases.join(commit.id, original)
+        groups = defaultdict(set)
+        for commit_id in self.graph:
+            groups[aliases.of(commit_id)].add(commit_id)
+        return {id: group for group in groups.values() if len(group) > 1 for id in group}
 
     @cached_property
     def tip(self) -> str:

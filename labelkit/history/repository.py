@@ -2,12 +2,13 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Self
 
 from labelkit.history.blobs import Blobs
 from labelkit.history.commits import CommitGraph, read_commits
-from labelkit.history.git import Git, decode
+from labelkit.history.git import Git, GitError, decode
 from labelkit.history.location import RepositorySource, locate, project_name
 from labelkit.runtime.cache import Cache
 from labelkit.runtime.errors import InputError
@@ -81,6 +82,14 @@ class Repository:
         entries = decode(self.git.run("ls-tree", "-r", "-z", commit)).split("\0")
         blob_end = len("100644 blob ") + len(commit)
         return {entry[blob_end + 1 :]: entry[12:blob_end] for entry in entries if entry.startswith("100")}
+
+    def files_with(self, commit: str, word: str, suffix: str) -> list[str]:
+        """The paths with this suffix whose content holds the word."""
+        # git fails if it finds none.
+        with suppress(GitError):
+            listing = self.git.run("grep", "-l", "-z", "-w", "-F", "-e", word, commit, "--", f"*{suffix}")
+            return [entry.partition(":")[2] for entry in decode(listing).split("\0")[:-1]]
+        return []
 
     def blobs_at(self, places: Sequence[tuple[str, str]]) -> list[str | None]:
         """The blob at each (commit, path), or None."""

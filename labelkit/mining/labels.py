@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from labelkit.datasets.tables import Table
 from labelkit.fixes import Fix
-from labelkit.fixes.faults import Match
+from labelkit.fixes.matching import Match
 from labelkit.mining.labellers.registry import LABELLERS
 from labelkit.mining.project import Project
 from labelkit.mining.units import Unit
@@ -84,13 +83,3 @@ def run_labeller(labeller: Labeller, project: Project) -> Labels:
         else:
             undecided[said.unit] = said.reason
     return Labels(dict(buggy), {unit: why for unit, why in undecided.items() if unit not in buggy})
-
-
-def bug_table(project: Project, labels: Labels) -> Table:
-    order = {release: index for index, release in enumerate(project.releases)}
-    rows = [
-        (unit.revision.name, unit.path, label.fix.issue, label.fix.commit.id, ";".join(label.introduced_by))
-        for unit in sorted(labels.buggy, key=lambda unit: (order[unit.revision], unit.path))
-        for label in labels.buggy[unit]
-    ]
-    return Table(("release", "module", "issue", "fix", "introduced_by"), list(dict.fromkeys(rows)))

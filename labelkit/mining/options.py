@@ -89,7 +89,7 @@ class Scope:
             "until": None if self.end is None else day(self.end),
         }
 
-    def timeline(self, repository: Repository) -> Timeline:
+    def timeline(self, repository: Repository, *, may_be_empty: bool = False) -> Timeline:
         finder = self.finder(repository)
         known, skipped = finder.discover()
         chosen = known
@@ -98,7 +98,7 @@ class Scope:
                 list({version_key(name): name for name in [*(self.release or ()), *self.names]}.values())
             )
             skipped = {}
-        if not chosen:
+        if not (chosen or may_be_empty):
             raise finder.none_found()
         keys = {version_key(release.name) for release in chosen}
         others = [release for release in known if version_key(release.name) not in keys]

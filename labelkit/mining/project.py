@@ -1,6 +1,6 @@
 """The parts that labellers, features and causes read. None depends on the order of calls."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +11,7 @@ from labelkit.fixes.finding import Fixes, FixSources, find_fixes
 from labelkit.history import Repository
 from labelkit.history.log import History, Timeline
 from labelkit.history.releases import Release
+from labelkit.mining.faults import Faults
 from labelkit.mining.options import Rules
 from labelkit.mining.origins import Origins
 from labelkit.mining.units import Modules, Unit
@@ -33,8 +34,8 @@ class Past:
         return self.history.timeline.releases
 
     @cached_property
-    def edits(self) -> Edits:
-        return Edits(self.history, self.analyser)
+    def faults(self) -> Faults:
+        return Faults(Edits(self.analyser), self.history.changes, self.origins, self.history.repository.cache)
 
     @cached_property
     def origins(self) -> Origins:
@@ -54,16 +55,15 @@ class Project(Past):
 
     @cached_property
     def fixed_files_by_module(self) -> dict[str, list[FixedFile]]:
-        grouped = by_module(self.fixes.files, self.modules.aliases.of)
-        return {module: files for module, files in grouped.items() if module in self.modules.units}
+        grouped = by_module(self.fixes.files, self.modules.module_of)
+        return {module: files for module, files in grouped.items() if module in self.modules.versions}
 
     def units_of(self, file: FixedFile) -> list[Unit]:
         """The rows of a fixed file, in every release that has it."""
-        by_release = self.modules.units.get(self.modules.aliases.of(file.path), {})
+        units = self.modules.versions.get(self.modules.module_of(file.path), {})
         # A reused name can put two files of one release under one module.
-        return [
-            unit for own in by_release.values() for unit in own if len(own) == 1 or unit.path == file.path
-        ]
+        counts = Counter(unit.revision for unit in units)
+        return [unit for unit in units if counts[unit.revision] == 1 or unit.path == file.path]
 
 
 def read_project(

@@ -3,10 +3,10 @@
 import marshal
 import sys
 from collections import Counter
+from collections.abc import Callable
 from functools import cache, cached_property
 from typing import NamedTuple, get_args
 
-from labelkit.fixes.faults import fingerprints
 from labelkit.history.aliases import Aliases, same_code_moves
 from labelkit.history.log import History
 from labelkit.history.releases import Release
@@ -16,6 +16,7 @@ from labelkit.source import is_generated, language_of, parse, parsed_cleanly
 from labelkit.source.analysis import MISSING, Analyser
 from labelkit.source.attributes import Attributes
 from labelkit.source.kinds import Kind
+from labelkit.source.outline import Packed, pack_outline
 from labelkit.source.selection import FileFilter, Selection, Snapshot, Verdict, by_folder
 
 
@@ -29,7 +30,7 @@ class Unit(NamedTuple):
 
 class Source(NamedTuple):
     hash: str | None
-    statements: bytes
+    outline: Packed
     measures: bytes = b""
     """Marshalled, which takes far less memory."""
     parsed_cleanly: bool = True
@@ -82,14 +83,18 @@ class Modules:
         return Aliases([*self._history.files.moves, *same_code_moves(hashes, self.blobs)])
 
     @cached_property
-    def units(self) -> dict[str, dict[Release, list[Unit]]]:
-        """Each module's rows, by release."""
-        module_of = cache(self.aliases.of)
-        units: dict[str, dict[Release, list[Unit]]] = {}
+    def module_of(self) -> Callable[[str], str]:
+        """The one name of the module that a path belongs to."""
+        return cache(self.aliases.of)
+
+    @cached_property
+    def versions(self) -> dict[str, dict[Unit, Source]]:
+        """Each module's rows, with their code."""
+        versions: dict[str, dict[Unit, Source]] = {}
         for release, rows in zip(self._releases, self.rows, strict=True):
-            for path in rows:
-                units.setdefault(module_of(path), {}).setdefault(release, []).append(Unit(release, path))
-        return units
+            for path, source in rows.items():
+                versions.setdefault(self.module_of(path), {})[Unit(release, path)] = source
+        return versions
 
     def has(self, unit: object) -> bool:
         return isinstance(unit, Unit) and unit.path in self._rows_of.get(unit.revision, ())
@@ -146,10 +151,12 @@ def _read_trees(history: History) -> tuple[dict[str, dict[str, str]], list[Snaps
 
 def read_source(path: str, content: bytes) -> tuple | None:
     """A `Source` as a plain tuple, or None for generated code."""
-    if is_generated(content, path):
-        return None
+    return None if is_generated(content, path) else read_any_source(path, content)
+
+
+def read_any_source(path: str, content: bytes) -> tuple:
     code = parse(path, content)
-    return code.hash, fingerprints(code.statements)
+    return code.hash, pack_outline(code, with_functions=False)
 
 
 def measure_source(path: str, content: bytes) -> tuple | None:
@@ -159,8 +166,8 @@ def measure_source(path: str, content: bytes) -> tuple | None:
 def measure_any_source(path: str, content: bytes) -> tuple:
     code = parse(path, content)
     measures = code.measure()
-    return code.hash, fingerprints(code.statements), marshal.dumps(measures), parsed_cleanly(measures)
+    return code.hash, pack_outline(code), marshal.dumps(measures), parsed_cleanly(measures)
 
 
-def read_statements(path: str, content: bytes) -> bytes:
-    return fingerprints(parse(path, content).statements)
+def read_outline(path: str, content: bytes) -> Packed:
+    return pack_outline(parse(path, content), with_functions=False)

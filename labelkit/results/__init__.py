@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from labelkit.results.affected import AffectedResult
     from labelkit.results.base import Result
     from labelkit.results.benchmark import BenchmarkResult
     from labelkit.results.clean import CleanResult
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _MODULE_OF = {
     "Result": "base",
+    "AffectedResult": "affected",
     "BenchmarkResult": "benchmark",
     "CleanResult": "clean",
     "DemoResult": "demo",

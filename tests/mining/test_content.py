@@ -43,7 +43,11 @@ def test_a_release_is_buggy_from_the_fault_to_its_fix(repo, mine):
     result = mine()
     assert bugs_of(result) == {"1.0": 0, "1.1": 1, "1.2": 1, "1.3": 0}
     assert set(bugs_of(result, "Tax.java").values()) == {0}
-    assert result.bugs.values.tolist() == [[name, CART, "SHOP-1", fix, origin] for name in ("1.1", "1.2")]
+    assert result.bugs.drop(columns="confidence").values.tolist() == [
+        [name, CART, "SHOP-1", fix, origin, line, "Cart.total", "2020-01-05"]
+        for name, line in (("1.1", "6"), ("1.2", "10"))
+    ]
+    assert result.bugs["confidence"].between(0.7, 1).all()
 
 
 def test_a_rollback_brings_the_bug_back(repo, mine):

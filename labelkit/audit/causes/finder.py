@@ -4,20 +4,20 @@ Each step reads the blobs of all the groups that need it at once, and only those
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 
 from labelkit.audit.causes import between, labeller_rules
 from labelkit.audit.causes.story import Story, short, versions
 from labelkit.audit.locating import hash_classes, hash_files
 from labelkit.audit.tsili import Audit, Cause
 from labelkit.fixes import FixedFile
-from labelkit.fixes.faults import Statements
+from labelkit.fixes.matching import Matcher
 from labelkit.history import FileChange
 from labelkit.history.aliases import Aliases
-from labelkit.mining.labellers.content import read_faults
 from labelkit.mining.project import Past, by_module
-from labelkit.mining.units import read_statements
+from labelkit.mining.units import read_outline
 from labelkit.source.analysis import Job
+from labelkit.source.outline import Outline
 
 UNEXPLAINED = Cause(
     "unexplained", (), "Nothing in the history accounts for it; the bug may lie outside this code."
@@ -115,37 +115,49 @@ def _read(past: Past, stories: Sequence[Story], changes: Callable[[Story], Itera
             story.hashes |= {job: files[job] for job in jobs & files.keys()}
 
 
-def _code(past: Past, stories: Sequence[Story]) -> dict[Story, Statements]:
-    jobs = {story: (story.found.path, story.found.blob) for story in stories}
-    packed = past.analyser.analyse(read_statements, jobs.values(), "Reading source")
-    return {story: Statements(packed.get(job, b"")) for story, job in jobs.items()}
+def _holding(past: Past, fixes: Mapping[Story, Sequence[FixedFile]]) -> dict[Story, list[FixedFile]]:
+    """Those of its fixes whose fault is in each group's code."""
+    faults = past.faults.of(fixed for files in fixes.values() for fixed in files)
+    jobs = {story: (story.found.path, story.found.blob) for story, files in fixes.items() if files}
+    packed = past.analyser.analyse(read_outline, jobs.values(), "Reading source")
+    matchers = {
+        file: Matcher(fault, past.faults.before(file), past.faults.weights("match"))
+        for file, fault in faults.items()
+    }
+    holding: dict[Story, list[FixedFile]] = {story: [] for story in fixes}
+    for story, job in jobs.items():
+        if job in packed:
+            code = Outline(packed[job])
+            holding[story] = [
+                file for file in fixes[story] if file in matchers and matchers[file].match(code)
+            ]
+    return holding
 
 
 def _by_time_window(past: Past, stories: Sequence[Story]) -> None:
     taken = {story: labeller_rules.fixes_in_window(story) for story in stories}
-    edits = past.edits.of(fixed.change for files in taken.values() for fixed in files)
+    past.faults.of(fixed for files in taken.values() for fixed in files)
     for story in stories:
-        story.group.causes += labeller_rules.time_windows(story, taken[story], edits)
+        story.group.causes += labeller_rules.time_windows(story, taken[story])
 
 
 def _by_affected_version(past: Past, stories: Sequence[Story]) -> None:
     taken = {
         story: fixes for story in stories if (fixes := labeller_rules.fixes_listing_a_buggy_release(story))
     }
-    edits = past.edits.of(fixed.change for files in taken.values() for fixed in files)
-    for story, code in _code(past, list(taken)).items():
-        story.group.causes += labeller_rules.affected_versions(story, taken[story], edits, code)
+    for story, holding in _holding(past, taken).items():
+        story.group.causes += labeller_rules.affected_versions(story, taken[story], holding)
     unknown = {story: labeller_rules.nearest_changes(story) for story in _open(stories)}
     # The nearest usually settles it, and then the others need not be read.
-    edits = past.edits.of(fixed.change for near in unknown.values() for fixed in near[:1])
-    edits |= past.edits.of(
-        fixed.change
+    past.faults.of(fixed for near in unknown.values() for fixed in near[:1])
+    past.faults.of(
+        fixed
         for story, near in unknown.items()
-        if near and labeller_rules.false_fix(story, near[0], edits.get(near[0].change))
+        if near and labeller_rules.false_fix(story, near[0])
         for fixed in near[1:]
     )
     for story, near in unknown.items():
-        story.group.causes += labeller_rules.unknown_affected_version(story, near, edits)
+        story.group.causes += labeller_rules.unknown_affected_version(story, near)
 
 
 def _by_dates(past: Past, stories: Sequence[Story]) -> None:
@@ -160,9 +172,9 @@ def _by_dates(past: Past, stories: Sequence[Story]) -> None:
         story: [f for f in between.fixes_between(story, story.later_fixes) if story.keeps_code(f.change)]
         for story in _open(stories)
     }
-    edits = past.edits.of(fixed.change for fixes in idle.values() for fixed in fixes)
+    past.faults.of(fixed for fixes in idle.values() for fixed in fixes)
     for story, fixes in idle.items():
-        causes = (labeller_rules.false_fix(story, fixed, edits.get(fixed.change)) for fixed in fixes)
+        causes = (labeller_rules.false_fix(story, fixed) for fixed in fixes)
         story.group.causes += filter(None, causes)
     reformatted = {story: story.later_fixes for story in _open(stories) if between.reformattings(story)}
     blamed = past.origins.introducers([fixed for fixes in reformatted.values() for fixed in fixes], "b")
@@ -172,27 +184,18 @@ def _by_dates(past: Past, stories: Sequence[Story]) -> None:
 
 def _by_false_fixes(past: Past, stories: Sequence[Story]) -> None:
     """No later fix found a fault in this code, so the label may stem from one that mended nothing here."""
-    edits = past.edits.of(fixed.change for story in stories for fixed in story.later_fixes)
+    past.faults.of(fixed for story in stories for fixed in story.later_fixes)
     for story in stories:
-        causes = [
-            labeller_rules.false_fix(story, fixed, edits.get(fixed.change)) for fixed in story.later_fixes
-        ]
+        causes = [labeller_rules.false_fix(story, fixed) for fixed in story.later_fixes]
         story.group.causes += filter(None, causes if all(causes) else causes[:1])
 
 
 def _first_faults(past: Past, stories: Sequence[Story]) -> dict[Story, FixedFile]:
     """The earliest later fix whose fault is in each group's code. Most are found in the first round."""
-    code = _code(past, [story for story in stories if story.later_fixes])
     found: dict[Story, FixedFile] = {}
     for start, stop in ((0, 1), (1, 4), (4, None)):
-        fixes = {story: story.later_fixes[start:stop] for story in code if story not in found}
-        faults = read_faults(past, [fixed for files in fixes.values() for fixed in files], with_origins=False)
-        holding = {
-            story: [fixed for fixed in files if fixed in faults and faults[fixed][0].match(code[story])]
-            for story, files in fixes.items()
-        }
-        telling = set(past.edits.without_supporting_changes([f for files in holding.values() for f in files]))
-        holding = {story: [fixed for fixed in files if fixed in telling] for story, files in holding.items()}
+        fixes = {story: story.later_fixes[start:stop] for story in stories if story not in found}
+        holding = _holding(past, fixes)
         # A file's fault is a class's only if the fix changed that class.
         of_classes = [story for story in holding if story.found.declaration]
         _read(past, of_classes, lambda story: [fixed.change for fixed in holding[story]])  # noqa: B023

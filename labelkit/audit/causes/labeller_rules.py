@@ -1,20 +1,16 @@
 """Causes that lie in a labeller's own rule, and in the fixes that the rule took."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from labelkit.audit.causes.between import fix_elsewhere, non_code_fix
 from labelkit.audit.causes.story import Story, short
 from labelkit.audit.tsili import Cause
 from labelkit.fixes import FixedFile
-from labelkit.fixes.edits import Edit
-from labelkit.fixes.faults import Statements
 from labelkit.fixes.messages import names_an_issue
-from labelkit.history import FileChange
 from labelkit.mining.labellers.affected_version import affected_releases
 from labelkit.mining.labellers.time_window import window_end
 from labelkit.runtime.versions import version_key
 
-Edits = Mapping[FileChange, Edit]
 _TWO_YEARS = 730 * 86_400
 
 
@@ -41,27 +37,27 @@ def fixes_listing_a_buggy_release(story: Story) -> list[FixedFile]:
     ]
 
 
-def false_fix(story: Story, fixed: FixedFile, edit: Edit | None) -> Cause | None:
-    """The cause, if this fix cannot have mended this module."""
-    fix = fixed.fix.commit
-    if edit and edit.hash_before == edit.hash_after and fixed.change.old_blob != fixed.change.new_blob:
+def false_fix(story: Story, fixed: FixedFile) -> Cause | None:
+    """The cause, if this fix cannot have mended this module. Its fault must have been asked for."""
+    fix, faults = fixed.fix.commit, story.past.faults
+    edit = faults.edits.of([fixed.change]).get(fixed.change)
+    if edit and not edit.changes_code:
         return non_code_fix(fix)
-    if edit and edit.is_refactoring and len(story.past.history.changes([fix.id])[fix.id]) > 1:
-        what = "renamed things" if edit.spans else "changed imports"
+    if what := edit and faults.along_the_way(fixed):
         return Cause(
             "mixed-purpose-fix", (fix.id,), f"{short(fix)} fixed other files, and only {what} in this one."
         )
     return None
 
 
-def time_windows(story: Story, taken: Sequence[FixedFile], edits: Edits) -> Iterator[Cause]:
+def time_windows(story: Story, taken: Sequence[FixedFile]) -> Iterator[Cause]:
     for fixed in taken:
-        fix, edit = fixed.fix.commit, edits.get(fixed.change)
+        fix = fixed.fix.commit
         too_late = [r for r in story.clean if fix.committed > window_end(story.past.releases[r], story.past)]
         too_early = [r for r in story.clean if fix.committed <= story.date(r)]
         if not (too_late or too_early):
             continue
-        if cause := false_fix(story, fixed, edit):
+        if cause := false_fix(story, fixed):
             yield cause
         elif too_late:
             detail = (
@@ -74,20 +70,20 @@ def time_windows(story: Story, taken: Sequence[FixedFile], edits: Edits) -> Iter
 
 
 def affected_versions(
-    story: Story, taken: Sequence[FixedFile], edits: Edits, code: Statements
+    story: Story, taken: Sequence[FixedFile], holding: Container[FixedFile]
 ) -> Iterator[Cause]:
     for fixed in taken:
-        link, edit = fixed.fix, edits.get(fixed.change)
+        link = fixed.fix
         listed = set(map(version_key, link.affected))
         ignored = [
             story.name(release) for release in story.clean if version_key(story.name(release)) in listed
         ]
-        if cause := false_fix(story, fixed, edit):
+        if cause := false_fix(story, fixed):
             yield cause
             continue
         if ignored:
             detail = f"A version was ignored: {link.issue} lists {', '.join(ignored)} too."
-        elif edit and edit.fault().match(code):
+        elif fixed in holding:
             detail = (
                 f"A version is missing: {link.issue} does not list {story.name(story.clean[0])}, "
                 "which has the fault."
@@ -115,9 +111,9 @@ def nearest_changes(story: Story) -> list[FixedFile]:
     return named[:3] or later[:3]
 
 
-def unknown_affected_version(story: Story, candidates: Sequence[FixedFile], edits: Edits) -> Iterator[Cause]:
+def unknown_affected_version(story: Story, candidates: Sequence[FixedFile]) -> Iterator[Cause]:
     """Only the versions on record can tell releases with the same code apart."""
-    false_fixes = [false_fix(story, fixed, edits.get(fixed.change)) for fixed in candidates]
+    false_fixes = [false_fix(story, fixed) for fixed in candidates]
     for fixed, is_false in zip(candidates, false_fixes, strict=True):
         if not is_false:
             detail = (

@@ -1,0 +1,54 @@
+"""The evidence for each buggy label: its fix, lines, function and introducing commit."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from labelkit.datasets.tables import Table
+from labelkit.fixes.matching import Match
+from labelkit.mining.labels import Labels
+from labelkit.mining.project import Project
+from labelkit.runtime.lengths import day
+from labelkit.source.outline import Outline
+
+_COLUMNS = ("release", "module", "issue", "fix", "introduced_by", "lines", "function", "confidence", "fixed")
+
+
+def bug_table(project: Project, labels: Labels) -> Table:
+    """`bugs.csv`. A labeller that does not look at the code gives no lines, function or confidence."""
+    history, order = project.history, {release: index for index, release in enumerate(project.releases)}
+    matched = {label.fix for own in labels.buggy.values() for label in own if label.match}
+    candidates = project.origins.likeliest(
+        project.faults.of(f for f in project.fixed_files if f.fix in matched)
+    )
+    in_history = {fix: index for index, fix in enumerate(project.fixes.links)}
+    rows: dict[tuple, tuple] = {}
+    for unit in sorted(labels.buggy, key=lambda unit: (order[unit.revision], unit.path)):
+        code, bit = Outline(project.modules.source_of(unit).outline), history.bit(unit.revision)
+        for _, fix, introduced_by, match in sorted(
+            labels.buggy[unit], key=lambda one: in_history.get(one.fix, 0)
+        ):
+            facts: tuple = (None, None, None)
+            if match:
+                # What brought the bug into a release is in that release.
+                introduced_by = next(
+                    ((id,) for id in candidates.get(fix, ()) if history.bits_with([id]) & bit), ()
+                )
+                facts = *where(match, code), round(match.confidence * fix.confidence, 2)
+            key = unit.revision.name, unit.path, fix.issue, fix.commit.id
+            rows.setdefault(key, (*key, ";".join(introduced_by), *facts, day(fix.commit.committed)))
+    return Table(_COLUMNS, list(rows.values()))
+
+
+def where(match: Match, code: Outline) -> tuple[str, str]:
+    """A match's lines, and the functions that hold them, the likeliest first."""
+    functions = (code.function_at(position) for position in match.positions)
+    lines = {line + 1 for position in match.positions for line in code.lines(position)}
+    return as_ranges(lines), ";".join(dict.fromkeys(function.name for function in functions if function))
+
+
+def as_ranges(numbers: Iterable[int]) -> str:
+    """As `12-14;20`."""
+    runs = (
+        [n for _, n in run] for _, run in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
+    )
+    return ";".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

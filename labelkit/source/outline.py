@@ -1,0 +1,94 @@
+"""One version of a file as faults are found and matched in it: its statements, their lines, its functions."""
+
+import marshal
+import zlib
+from array import array
+from bisect import bisect_left, bisect_right
+from functools import cached_property
+from typing import NamedTuple
+
+from labelkit.source.code import Code
+from labelkit.source.limits import SourceTooLarge
+from labelkit.source.statements import is_block_end
+
+MAX_STATEMENTS = 60_000
+"""Aligning two versions takes time and memory in proportion to the product of their lengths."""
+
+Packed = tuple[bytes, bytes]
+"""The fingerprints, and all else compressed. Most versions are never looked at more closely."""
+
+
+class Function(NamedTuple):
+    name: str
+    start: int
+    stop: int
+    """Positions of statements, as in a slice."""
+
+
+def pack_outline(code: Code, *, with_functions: bool = True) -> Packed:
+    plain = code.unstyled
+    statements, lines = plain.statements, plain.statement_lines
+    if len(statements) > MAX_STATEMENTS:
+        raise SourceTooLarge(f"it has more than {MAX_STATEMENTS:,} statements")
+    firsts, lasts = array("I", [first for first, _ in lines]), array("I", [last for _, last in lines])
+    functions = [
+        (name, bisect_left(lasts, start), bisect_right(firsts, end))
+        for name, start, end in (code.functions if with_functions else ())
+    ]
+    details = marshal.dumps((b"\0".join(statements), firsts.tobytes(), lasts.tobytes(), functions), 2)
+    return array("I", map(fingerprint, statements)).tobytes(), zlib.compress(details, 1)
+
+
+def fingerprint(statement: bytes) -> int:
+    """Even for the end of a block, which looks like any other, and odd for all else."""
+    return 0 if is_block_end(statement) else zlib.crc32(statement) | 1
+
+
+class Outline:
+    """Statements are without comments, layout, imports and style, and their positions count from 0."""
+
+    def __init__(self, packed: Packed) -> None:
+        self.packed = packed
+        self.fingerprints = array("I", packed[0])
+
+    def __len__(self) -> int:
+        return len(self.fingerprints)
+
+    @cached_property
+    def text(self) -> bytes:
+        return self._details[0]
+
+    @cached_property
+    def statements(self) -> list[bytes]:
+        parts = self.text.split(b"\0") if self.text else []
+        # A file that is not text may hold the separator itself.
+        return parts if len(parts) == len(self) else [b"%x" % mark for mark in self.fingerprints]
+
+    @cached_property
+    def positions(self) -> dict[int, list[int]]:
+        """Where each fingerprint stands."""
+        positions: dict[int, list[int]] = {}
+        for position, mark in enumerate(self.fingerprints):
+            positions.setdefault(mark, []).append(position)
+        return positions
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        return [Function(*function) for function in self._details[3]]
+
+    def function_at(self, position: int) -> Function | None:
+        """The innermost named function that holds a statement."""
+        return next((one for one in reversed(self.functions) if one.start <= position < one.stop), None)
+
+    def function_around(self, position: int) -> Function | None:
+        """The one that holds the gap before a statement."""
+        return next((one for one in reversed(self.functions) if one.start < position < one.stop), None)
+
+    def lines(self, position: int) -> range:
+        """A statement's lines, from 0."""
+        firsts, lasts = (memoryview(part).cast("I") for part in self._details[1:3])
+        return range(firsts[position], lasts[position] + 1)
+
+    @cached_property
+    def _details(self) -> tuple:
+        return marshal.loads(zlib.decompress(self.packed[1]))
