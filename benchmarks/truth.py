@@ -7,6 +7,7 @@ import csv
 import json
 import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -88,9 +89,11 @@ def fault_examples(name: str, project: Project, truth: Truth) -> dict[str, list[
     return examples
 
 
-def match_examples(name: str, project: Project, truth: Truth) -> list[Example]:
-    """Each basis but `fixed` weighs the same, and so does each bug within it."""
-    bugs_of_basis = Counter(basis for _, basis in truth.revisions)
+def match_examples(name: str, project: Project, truth: Truth, among: Collection[str]) -> list[Example]:
+    """Each basis but `fixed` weighs the same among these projects, and so does each bug within it."""
+    bugs_of_basis = Counter(
+        basis for issue, basis in truth.revisions if truth.bugs[issue]["repository"] in among
+    )
     examples = []
     for file, fault in project.faults.of(project.fixed_files).items():
         issue, before = file.fix.issue, project.faults.before(file)
@@ -193,7 +196,11 @@ def main() -> None:
     def fit_all(without: str | None) -> dict[str, dict[str, float]]:
         of_faults = fit(examples, without)
         training = {name: with_weights(one, of_faults) for name, one in projects.items() if name != without}
-        matches = [example for name, one in training.items() for example in match_examples(name, one, truth)]
+        matches = [
+            example
+            for name, one in training.items()
+            for example in match_examples(name, one, truth, training)
+        ]
         return of_faults | fit({"match": matches}, without)
 
     rows = []

@@ -33,7 +33,7 @@ _IN_WORDS = {
     roles.WHOLE_FUNCTION: "added or removed members",
     roles.DECLARATION: "added or removed members",
 }
-_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"|\w++|[-+<>=!&|*/%:]++|\S')
+_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"|`[^`]*+`|\'(?:[^\'\\]|\\.)\'|\w++|[-+<>=!&|*/%:]++|\S')
 _CONDITION = re.compile(rb"(?:if|elif|elsif|else|unless|while|for|switch|case|when|match|catch|except)\b")
 _TEST_AFFIX = re.compile(r"^tests?_?|_?(?:tests?|spec)$")
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
+from math import log
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -13,7 +14,7 @@ from labelkit.fixes.faults import Fault, Site, tokens
 from labelkit.fixes.logistic import Features, Weights, probability
 from labelkit.source.outline import Outline, fingerprint
 
-LEAST_CHANCE = 0.55
+LEAST_CHANCE = 0.5
 
 _CONTEXT = 15
 """How many statements on each side of a site are compared."""
@@ -81,6 +82,7 @@ class Matcher:
             "exact": mean(sighting.exact for _, sighting in live),
             "function": mean(sighting.function for _, sighting in live),
             "functions_are_whole": self._function_statements <= code.positions.keys(),
+            "log_sites": log(len(seen)),
             "lacks_names": any(name not in code.text for name in self._needed_names),
         }
 
@@ -250,6 +252,10 @@ class _SiteFinder:
         if 2 * len(flaw & _pairs([statement])) >= len(flaw) + (len(flaw) <= 2) * bool(flaw):
             return True
         old, new = tokens([statement]), tokens([faulty])
+        # Where the fix took nothing away, what counts is the name that it put something beside.
+        only_inserts = set(new) <= {token for pair in self._added_pairs for token in pair}
+        if only_inserts and any(token[:1].isalpha() and token in old for pair in flaw for token in pair):
+            return True
         changed = [one for one, other in zip(old, new, strict=False) if one != other]
         return (
             len(old) == len(new)

@@ -83,7 +83,7 @@ def find_reach(
         )
     tagged = scope.timeline(repository, may_be_empty=True)
     tips = _branch_tips(repository)
-    timeline = Timeline([*tagged.releases, *tips])
+    timeline = Timeline([*tagged.releases, *tips], tagged.others)
     commits = {one.id: one for one in read_commits(repository.git, set(filter(None, ids)), "--no-walk")}
     changes = list_changes(repository, list(commits.values()), SOURCE_SUFFIXES)
     analyser = Analyser(repository.blobs.read, repository.cache, jobs, with_tests=scope.include_tests)

@@ -1,6 +1,7 @@
 """Which versions of which files hold each fault: by their code, and then by what history shows."""
 
 import hashlib
+import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,21 +9,27 @@ from contextlib import closing
 from functools import cache
 from typing import NamedTuple
 
-from labelkit.fixes import FixedFile
+from labelkit.fixes import Fix, FixedFile
 from labelkit.fixes.faults import Fault
 from labelkit.fixes.matching import Match, Matcher
-from labelkit.history.log import Touch
+from labelkit.history.log import History, Touch
+from labelkit.history.releases import Release
 from labelkit.mining.project import Past
 from labelkit.mining.rollbacks import releases_without
 from labelkit.mining.units import Source, Unit, read_outline
 from labelkit.runtime.parallel import batches, isolated_map
 from labelkit.runtime.processes import Failure
 from labelkit.runtime.progress import track
+from labelkit.runtime.versions import parse_version, version_key
 from labelkit.source.outline import Outline, Packed
 
 Versions = Mapping[str, Mapping[Unit, Source]]
 """Each module's code in each revision."""
 
+_SINCE = re.compile(
+    r"\b(?:(?:introduced|broke|broken|regressed)\s+(?:in|since)|regression\s+(?:in|since|of))\s+(?:(\w+)\s+)?v?(\d+(?:\.\d+)+)",
+    re.IGNORECASE,
+)
 _PAIRS_A_BATCH = 3000
 _LANDMARKS_A_SIDE = 4
 _LEAST_LANDMARKS = 3
@@ -74,7 +81,13 @@ def find_matches(
             history.bits_with(causes.get(file.fix, ())),
         )
         after = {unit for unit in found if history.bit(unit.revision) & with_fix}
-        holding = {u for u in found.keys() - after if not with_cause or history.bit(u.revision) & with_cause}
+        since = _named_release(file.fix, history)
+        holding = {
+            unit
+            for unit in found.keys() - after
+            if (not with_cause or history.bit(unit.revision) & with_cause)
+            and not (since and _precedes(unit.revision, since, history))
+        }
         if doubtful := [unit for unit in after if module_of(unit.path) == home]:
             undone = releases_without(
                 file, list({unit.revision for unit in doubtful}), touches()[home], history
@@ -87,6 +100,22 @@ def find_matches(
             if (module := module_of(unit.path), versions[module][unit].hash) not in codes:
                 del found[unit]
     return matches
+
+
+def _named_release(fix: Fix, history: History) -> Release | None:
+    """The release that a fix's message says the bug came with."""
+    for word, version in _SINCE.findall(fix.commit.message):
+        if word.lower() in ("", "version", "release") or word.lower() in history.repository.name.lower():
+            key = version_key(version)
+            return next((one for one in history.timeline.all_releases if version_key(one.name) == key), None)
+    return None
+
+
+def _precedes(revision: Release, release: Release, history: History) -> bool:
+    is_lower = bool(parse_version(revision.name)) and version_key(revision.name) < version_key(release.name)
+    return revision.commit != release.commit and (
+        history.contains(release, revision.commit) or (is_lower and revision.date < release.date)
+    )
 
 
 def _search(

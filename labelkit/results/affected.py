@@ -13,7 +13,7 @@ from labelkit.runtime.errors import some_of
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_BRANCHES = 20
+_MOST_BRANCHES = 8
 
 
 @dataclass(kw_only=True, repr=False)
@@ -41,11 +41,13 @@ class AffectedResult(Result):
                 (_range(run), state, *_place([one for one in run if one.revision == run[-1].revision]))
                 for state, run in reach.ranges()
             ]
-            affected = _names(reach.branches, "affected")[:_MOST_BRANCHES]
-            for name in affected:
+            affected = _names(reach.branches, "affected")
+            for name in affected[:_MOST_BRANCHES]:
                 rows.append(
                     (f"branch {name}", "affected", *_place([v for v in reach.branches if v.revision == name]))
                 )
+            if len(affected) > _MOST_BRANCHES:
+                rows.append((f"{len(affected) - _MOST_BRANCHES} more branches", "affected", None, None))
             for state in ("fixed", "not-introduced"):
                 if names := _names(reach.branches, state):
                     rows.append((f"branch{'es' * (len(names) > 1)} {some_of(names, 2)}", state, None, None))
