@@ -55,7 +55,7 @@ class Edits:
         jobs = {change: job for change in changes if (job := _job(change))}
         new = [job for job in jobs.values() if job not in self._known]
         described = self._analyser.analyse(describe_edit, new, "Comparing statements") if new else {}
-        self._known |= {job: _edit(*described[job]) if job in described else None for job in new}
+        self._known |= {job: edit_of(*described[job]) if job in described else None for job in new}
         return {change: edit for change, job in jobs.items() if (edit := self._known[job])}
 
     def why_unreadable(self, change: FileChange) -> str | None:
@@ -67,7 +67,7 @@ def _job(change: FileChange) -> Job:
     return (change.path, *filter(None, (change.old_blob, change.new_blob))) if change.new_blob else ()
 
 
-def _edit(changes_code: bool, before: Packed, hunks: list[tuple]) -> Edit:
+def edit_of(changes_code: bool, before: Packed, hunks: list[tuple]) -> Edit:
     return Edit(
         changes_code,
         before,

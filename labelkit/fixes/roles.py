@@ -41,6 +41,15 @@ _DRESSING = re.compile(
     rb"|(?<=[\w>])<(?:[A-Z?][\w,.?& \[\]<>]*)?>|\bthis(?:\.|->)|\bstd::|\b(?:[a-z]+\.){2,}(?=[A-Z])"
     rb"|(?<=super\()\w+,self|\(object\)|(?<=\w):[\w.]+(?:\[[^=]*\])?(?==)"
 )
+# What only a linter or a type checker reads.
+_FOR_CHECKERS = re.compile(
+    rb"#!?\[(?:allow|deny|warn|expect|inline|must_use|doc)\b.*|#pragma warning.*|@SuppressWarnings.*|pass"
+    rb"|if(?: typing\.| )TYPE_CHECKING:|(?!else|try|except|default|finally)\w+:(?:typing\.|t\.)\w+(?:\[.*\])?",
+    re.DOTALL,
+)
+_TYPE_HINT = re.compile(
+    rb"(?<=\w):(?:[\w.|\"]++|%b)++(?=[,=)])|->.*(?=:$)" % nested(rb"\[", rb"\]", b"", depth=5)
+)
 _NEEDLESS_SPACE = re.compile(rb"(?<!\w) +| +(?!\w)")
 _VISIBILITY = re.compile(rb"\b(?:public|private|protected|internal|pub)\b")
 _DECLARATION = re.compile(
@@ -102,19 +111,25 @@ def _same_name(old: Statement, new: Statement) -> bool:
 
 
 def _own_roles(hunk: Hunk) -> Roles:
-    sides = hunk.removed, hunk.added
-    is_one_sided = not all(
-        any(not one.function and not is_block_end(one.text) for one in side) for side in sides
+    outside = [
+        [one.text for one in side if not one.function and not is_block_end(one.text)]
+        for side in (hunk.removed, hunk.added)
+    ]
+    # What follows a new constant fills it, as a static block does.
+    declares = not all(outside) and any(_DECLARATION.match(text) for side in outside for text in side[:1])
+    return Roles(
+        *([_own_role(statement, declares) for statement in side] for side in (hunk.removed, hunk.added))
     )
-    return Roles(*([_own_role(statement, is_one_sided) for statement in side] for side in sides))
 
 
-def _own_role(statement: Statement, is_one_sided: bool) -> str:
+def _own_role(statement: Statement, declares: bool) -> str:
     if is_block_end(statement.text):
         return BLOCK_END
     if _LOG.match(statement.text):
         return LOG
-    if is_one_sided and not statement.function and _DECLARATION.match(statement.text):
+    if _FOR_CHECKERS.fullmatch(statement.text):
+        return MODERNISED
+    if declares and not statement.function:
         return DECLARATION
     return WHOLE_FUNCTION if statement.with_its_function else SIGNATURE if statement.is_header else MENDED
 
@@ -148,6 +163,8 @@ def _paired_role(old: Statement, new: Statement, renamings: Renamings, signature
 def _undressed(statement: bytes) -> bytes:
     for new, old in _SPELLINGS:
         statement = statement.replace(new, old)
+    if statement.startswith((b"def ", b"async def ")):
+        statement = _TYPE_HINT.sub(b"", statement)
     return _NEEDLESS_SPACE.sub(b"", _DRESSING.sub(b" ", statement))
 
 
