@@ -48,6 +48,7 @@ class Fitter:
         self.projects = np.array([one.project for one in examples])
         self.labels = np.array([one.is_fix for one in examples])
         self.marked = np.array([one.source == "people" for one in examples])
+        self.in_changelog = np.array([one.change.changelog_kind == "fix" for one in examples])
         messages = [message_features(one.message) for one in examples]
         vectoriser = DictVectorizer()
         self.rows = vectoriser.fit_transform(
@@ -72,7 +73,9 @@ class Fitter:
         weights[abs(weights) < _SMALLEST_WEIGHT] = 0
         intercept = regression.intercept_[0]
         picks = rows @ weights + intercept >= np.log(LEAST_CONFIDENCE / (1 - LEAST_CONFIDENCE))
-        floor = np.quantile((self.message_rows[used] @ weights)[picks], _PICKS_LOST_UNREAD)
+        floor = np.quantile(
+            (self.message_rows[used] @ weights)[picks & ~self.in_changelog[used]], _PICKS_LOST_UNREAD
+        )
         kept = {name: weight for name, weight in zip(self.names, weights.tolist(), strict=True) if weight}
         kept |= {name: round(kept.get(name, 0) + weight, 2) for name, weight in _DECLARED.items()}
         return FixModel(kept, round(float(intercept), 2), round(float(floor), 2))

@@ -26,7 +26,7 @@ FIXES = [
     "SHOP-3 NPE when the cart is empty",
     "Fix the node test in XPath",
     "Plug a memory leak",
-    "Don't read past the end when the cart is empty (#14)",
+    "Prevent an overflow when the cart is empty (#14)",
     "Limit the index (CVE-2020-12345)",
     "Merge pull request from GHSA-abcd-efgh-jkmp",
 ]
