@@ -16,6 +16,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.fix_training import Example, all_examples
 from benchmarks.timing import parser
+from labelkit.fixes.by_message import MOST_FILES
 from labelkit.fixes.commit_features import change_features, message_features
 from labelkit.fixes.fix_model import LEAST_CONFIDENCE, MODEL_FILE, FixModel
 from labelkit.fixes.messages import fix_evidence, is_ruled_out
@@ -120,8 +121,9 @@ def _scores(truth: np.ndarray, picks: np.ndarray) -> str:
 def report(examples: Sequence[Example], models: dict[str, FixModel]) -> None:
     confidences = _confidences(models, examples, hiding=True)
     truth = np.array([one.is_fix for one in examples])
-    by_key_words = np.array([bool(fix_evidence(one.message)) for one in examples])
-    by_model = confidences >= LEAST_CONFIDENCE
+    is_small = np.array([one.change.source_files <= MOST_FILES for one in examples])
+    by_key_words = is_small & np.array([bool(fix_evidence(one.message)) for one in examples])
+    by_model = is_small & (confidences >= LEAST_CONFIDENCE)
     groups = {
         "Marked by people": lambda one: one.source == "people",
         "Issue types": lambda one: one.source == "tracker",

@@ -11,7 +11,7 @@ from labelkit.fixes.messages import ADVISORY, fix_evidence
 from labelkit.history import Commit, CommitGraph
 from labelkit.history.log import History
 
-_MOST_FILES = 50
+MOST_FILES = 50
 _MAIN_LINE = r"(?:main|master|trunk|develop)"
 _CATCHING_UP = re.compile(rf"Merge (?:remote[- ]\w* ?)?(?:branch )?'?(?:\S+/)?{_MAIN_LINE}'?(?:\s|$)", re.I)
 _PULL_REQUEST = re.compile(r"Merge pull request|Auto merge of|Merge #\d|Rollup merge of")
@@ -34,12 +34,12 @@ def find_by_message(history: History, among: Iterable[Commit]) -> tuple[list[Fix
     for commit in (commit for commit in commits if commit.id in verdicts):
         verdict = verdicts[commit.id]
         # The largest commits are sweeps of style or names, and a few would outweigh all the real fixes.
-        if verdict.is_fix and verdict.source_files <= _MOST_FILES:
+        if verdict.is_fix and verdict.source_files <= MOST_FILES:
             fixes.append(Fix.of(commit, verdict.how)._replace(confidence=verdict.confidence))
         elif verdict.is_fix or (verdict.confidence and fix_evidence(commit.message)):
             doubted[commit.id] = (
                 f"it changes {verdict.source_files} source files, too many to take for a fix without an issue"
-                if verdict.source_files > _MOST_FILES
+                if verdict.source_files > MOST_FILES
                 else f"it speaks of a fix, but the confidence is only {int(verdict.confidence * 100) / 100}"
             )
     return fixes, doubted

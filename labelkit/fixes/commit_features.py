@@ -112,40 +112,52 @@ _INLINE_TEST = re.compile(r"#\[(?:cfg\()?(?:\w+::)?test\b")
 def message_features(message: str) -> Features:
     text = _WARNING_FLAG.sub("warning", _TOOL_RUN.sub(" autofix", message.strip()[:_LONGEST_TEXT]))
     evidence = fix_evidence(text)
-    features = {f"says {evidence}": 1.0, "names its cause": bool(evidence and _CAUSE.search(message))}
-    cites_advisory = ADVISORY.search(text.partition("\n")[0])
+    subject, body, references = _without_references(text)
+    statement, classes = _SCOPE.sub("", subject).strip(), _classes(subject)
+    features = references | _word_features(subject, statement, body)
+    features |= {f"subject is {name}": 1.5 for name in classes}
+    features |= {f"body is {name}": 0.7 for name in _classes(body[:500])}
+    features |= {f"starts as {name}": 1 for name in _classes(statement.partition(" ")[0])}
+    if "fixes an issue" in features:
+        features |= {f"closes as {name}": 1 for name in classes}
+    if "fix" in classes:
+        features |= {f"fix of {name}": 1 for name in classes}
+        features["fix of upkeep"] = not evidence and is_about_upkeep(subject)
+    if ADVISORY.search(text.partition("\n")[0]) and {"test", "version", "prose"}.isdisjoint(classes):
+        features["advisory"] = 1
+    return features | {
+        f"says {evidence}": 1,
+        "names its cause": bool(evidence and _CAUSE.search(message)),
+        "plain fix": bool(evidence) and "first fix" in features and _UPKEEP.isdisjoint(classes),
+    }
+
+
+def _without_references(text: str) -> tuple[str, str, Features]:
+    """The subject and the body without boilerplate and issues' numbers, and how issues were named."""
     # Where every commit ends in its pull request's number, that says less than an issue's would.
     text, pull_requests = _PULL_REQUEST.subn("", text)
-    features["names an issue"] = 0.5 * bool(pull_requests)
+    features = {"names an issue": 0.5 * bool(pull_requests)}
     text = _BOILERPLATE.sub(" ", _ISSUE_ADDRESS.sub("#", text))
     # "Fixes #12" closes requests for features too, so its verb is not taken for a word of the message.
     for verb in _REFERENCE.findall(text):
         features |= {"names an issue": 1} | ({"fixes an issue": 1} if "fix" in verb.lower() else {})
     subject, _, body = _REFERENCE.sub(" ", text).lstrip(" \n\t:.,-").partition("\n")
-    statement = _words(_SCOPE.sub("", subject))
-    if len(statement) < 2:
+    if len(_words(_SCOPE.sub("", subject))) < 2:
         subject, _, body = f"{subject} {body.lstrip()}".partition("\n")
-        statement = _words(_SCOPE.sub("", subject))
-    words, rest = _words(subject)[:_SUBJECT_WORDS], set(_words(body)[:_BODY_WORDS])
-    features |= {f"first {word}": 1 for word in statement[:1]}
-    features |= dict.fromkeys((f"word {word}" for word in words), 0.6)
-    features |= dict.fromkeys((f"pair {one} {other}" for one, other in pairwise(words)), 0.4)
-    features |= {f"body {word}": 1 / sqrt(len(rest) + 8) for word in rest}
-    in_subject = _classes(subject)
-    features |= {f"subject is {name}": 1.5 for name in in_subject}
-    features |= {f"body is {name}": 0.7 for name in _classes(body[:500])}
-    features |= {
-        f"starts as {name}": 1 for name in _classes(_SCOPE.sub("", subject).strip().partition(" ")[0])
+    return subject, body, features
+
+
+def _word_features(subject: str, statement: str, body: str) -> Features:
+    """The statement is the subject without a scope such as `parser:`."""
+    words, rest = _words(subject)[:_SUBJECT_WORDS], dict.fromkeys(_words(body)[:_BODY_WORDS])
+    return {
+        **{f"first {word}": 1 for word in _words(statement)[:1]},
+        **{f"word {word}": 0.6 for word in words},
+        **{f"pair {one} {other}": 0.4 for one, other in pairwise(words)},
+        **{f"body {word}": 1 / sqrt(len(rest) + 8) for word in rest},
+        "words": log1p(len(words)) / 2,
+        "length of body": log1p(len(rest)) / 3,
     }
-    if "fixes an issue" in features:
-        features |= {f"closes as {name}": 1 for name in in_subject}
-    features["plain fix"] = bool(evidence) and statement[:1] == ["fix"] and not _UPKEEP & set(in_subject)
-    if cites_advisory and not {"test", "version", "prose"} & set(in_subject):
-        features["advisory"] = 1
-    if "fix" in in_subject:
-        features |= {f"fix of {name}": 1 for name in in_subject}
-        features["fix of upkeep"] = not evidence and is_about_upkeep(subject)
-    return features | {"words": log1p(len(words)) / 2, "body words": log1p(len(rest)) / 3}
 
 
 def change_features(change: Change) -> Features:

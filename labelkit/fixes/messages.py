@@ -1,4 +1,4 @@
-"""What a commit message says: that it fixes something, or that it reverts something."""
+"""What a commit message says in so many words: that it fixes something, or that it reverts something."""
 
 import re
 
