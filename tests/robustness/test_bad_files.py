@@ -66,7 +66,7 @@ def test_a_placeholder_that_gets_a_name(path, before, after, repo):
     repo.commit("Start", {path: before}, tag="v1.0")
     repo.commit("Fix crash in show", {path: after}, tag="v1.1")
     result = labelkit.mine(repo)
-    assert (len(result.data), result.summary["skipped"]["files"]) == (2, {})
+    assert (result.dataset.row_count, result.summary["skipped"]["files"]) == (2, {})
 
 
 @pytest.mark.parametrize("labeller", ["content", "szz"])
