@@ -10,9 +10,10 @@ from labelkit.trackers.registry import OPTIONS
 _PARSING: dict[str, dict[str, Any]] = {
     "text": {},
     "names": {"callback": comma_list},
+    "flag": {"is_flag": True},
     "files": {"type": click.Path(), "multiple": True},
 }
 
 tracker_options = together(
-    *(click.option(o.flag, metavar=o.metavar, help=o.help, **_PARSING[o.takes]) for o in OPTIONS)
+    *(click.option(o.flag, metavar=o.metavar or None, help=o.help, **_PARSING[o.takes]) for o in OPTIONS)
 )

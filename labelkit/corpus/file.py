@@ -12,7 +12,7 @@ from typing import Any
 from labelkit.datasets.tables import read_table
 from labelkit.history.clones import is_url, name_parts, project_name
 from labelkit.runtime.errors import InputError, some_of, without_credentials
-from labelkit.trackers.registry import KEYWORDS, TRACKERS
+from labelkit.trackers.registry import TRACKERS
 
 MAX_PROJECTS = 100_000
 _MAX_NAME_BYTES = 100
@@ -40,7 +40,7 @@ _ROLES = {
 _NO_TRACKER = re.compile(r"|-|none|no|n/?a|git|(?:git[ _-])?(?:commits?|(?:commit[ _-])?messages?)", re.I)
 _FROM_FILES = re.compile(r"files?|csv|json|xml|export|issues?(?:[ _-]files?)?", re.I)
 _SERVER = re.compile(
-    rf"({'|'.join(TRACKERS)})(?: issues)?(?:[\s:=]+(https?://\S+|[\w-]+(?:/[\w.-]+)?))?", re.I
+    rf"({'|'.join(TRACKERS)})(?: issues)?(?:[\s:=]+(https?://\S+|[\w-]+(?:/[\w.-]+)*))?", re.I
 )
 _WEB_ADDRESS = re.compile(r"https?://\S+", re.I)
 _FILE_NAME = re.compile(r".*(?:[/\\].*|\.\w+)")
@@ -179,7 +179,7 @@ def _tracker(cells: Mapping[str, str], shared: Mapping[str, Any]) -> tuple[dict[
     elif url and not tracker:
         kind = max(TRACKERS, key=lambda name: TRACKERS[name].likeness(url, key))
         if not TRACKERS[kind].likeness(url, key):
-            kinds = " or ".join(f"`{name}`" for name in TRACKERS if f"{name}_url" in KEYWORDS)
+            kinds = " or ".join(f"`{name}`" for name, one in TRACKERS.items() if "url" in one.corpus_columns)
             raise InputError(f"The address does not tell the kind of tracker. Put {kinds} before it.")
     else:
         return {}, _without_server(tracker, key, files)

@@ -21,7 +21,12 @@ Mine = Callable[..., dict[str, bytes]]
 """Takes the arguments of `labelkit.mine`, and gives the files of its output folder."""
 
 MAX_SENT_BYTES = 2 << 30
-FOR_ISSUES = ("bug_types", "fixed_resolutions", "date_format")
+FOR_ISSUES = ("bug_types", "fixed_resolutions", "date_format", "partial_issues")
+TOKENS = {
+    "jira_project": ("Jira", "jira_url", "JIRA_TOKEN", "JIRA_URL"),
+    "gitlab": ("GitLab", "gitlab", "GITLAB_TOKEN", "GITLAB_HOST"),
+}
+"""By the option that names a project: its tracker, the option with its server, its token, and what binds that."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,8 @@ class Order:
     issues: list[tuple[str, bytes]]
     """Each file's path as it was typed, and its content."""
     options: dict[str, Any]
-    several_jiras: bool = False
+    on_several_servers: frozenset[str] = frozenset()
+    """The options of `TOKENS` for which the corpus names more than one server."""
     expected: dict[str, int] | None = None
     """The object files that another machine must find at the same path, to read them there."""
     objects: dict[str, bytes] | None = None
@@ -127,9 +133,10 @@ def _has_objects(order: Order) -> bool:
 
 
 def _check_token(order: Order) -> None:
-    unbound = os.environ.get("JIRA_TOKEN", "").strip() and not os.environ.get("JIRA_URL", "").strip()
-    if unbound and order.several_jiras and "jira_project" in order.options:
-        raise InputError(
-            "The corpus names several Jira servers, and JIRA_TOKEN would go to them all. "
-            "Set JIRA_URL to the one that it belongs to, or unset it."
-        )
+    for option in order.on_several_servers & order.options.keys():
+        title, _, token, server = TOKENS[option]
+        if os.environ.get(token, "").strip() and not os.environ.get(server, "").strip():
+            raise InputError(
+                f"The corpus names several {title} servers, and {token} would go to them all. "
+                f"Set {server} to the one that it belongs to, or unset it."
+            )

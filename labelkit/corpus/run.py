@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from labelkit.corpus.file import CorpusRow
 from labelkit.corpus.folder import ASIDE, CorpusFolder
-from labelkit.corpus.orders import Mine, Order, fulfil, make_order
+from labelkit.corpus.orders import TOKENS, Mine, Order, fulfil, make_order
 from labelkit.runtime.errors import InputError, some_of, without_credentials
 from labelkit.runtime.parallel import isolated_map, worker_count
 from labelkit.runtime.processes import Failure
@@ -30,6 +30,10 @@ class ProjectFacts:
     warnings: list[str] = field(default_factory=list)
 
 
+def _host(url: str) -> str:
+    return urlsplit(url).netloc or url.partition("/")[0]
+
+
 class CorpusRun:
     def __init__(
         self, projects: Sequence[CorpusRow], options: Mapping[str, Any], folder: CorpusFolder, mine: Mine
@@ -38,8 +42,11 @@ class CorpusRun:
         self.facts = {project.name: ProjectFacts(project.name, "pending") for project in projects}
         self.kept: list[str] = []
         """The projects that an earlier run had finished."""
-        jiras = [p.tracker.get("jira_url", "") for p in projects if "jira_project" in p.tracker]
-        self._several_jiras = len({urlsplit(url).netloc or url for url in jiras}) > 1
+        self._on_several_servers = frozenset(
+            option
+            for option, (_, address, *_) in TOKENS.items()
+            if len({_host(p.tracker.get(address, "")) for p in projects if option in p.tracker}) > 1
+        )
         self.missing = [p for p in track(projects, "Checking projects") if self._is_missing(p)]
 
     def finish(self, jobs: int | None, scheduler: str | None, publish: Callable[[], object]) -> list[str]:
@@ -101,7 +108,7 @@ class CorpusRun:
                     self._note(project, Failure.of(error))
                     continue
                 ordered.append((project, order.inputs))
-                yield replace(order, several_jiras=self._several_jiras)
+                yield replace(order, on_several_servers=self._on_several_servers)
 
         with closing(
             isolated_map(partial(fulfil, self._mine), orders(), jobs=jobs, scheduler=scheduler, fresh=True)

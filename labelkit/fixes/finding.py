@@ -3,16 +3,18 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from labelkit.fixes.by_message import find_by_message
 from labelkit.fixes.fix import Fix, FixedFile, fixed_files
-from labelkit.fixes.links import IssueLinker
+from labelkit.fixes.holes import find_holes
+from labelkit.fixes.links import IssueLinker, LeftOut
 from labelkit.fixes.listed import ListedFix
 from labelkit.fixes.messages import subject_of
-from labelkit.history import Commit, Repository
+from labelkit.fixes.screening import screened
+from labelkit.history import Commit, CommitGraph, Repository
 from labelkit.history.aliases import Aliases
 from labelkit.history.changes import Differ, suffix_patterns
 from labelkit.history.log import History
@@ -20,6 +22,7 @@ from labelkit.history.patches import split_patches
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.trackers import Issue, IssueSet
+from labelkit.trackers.issue_set import FILL_THE_HOLE
 
 _CHERRY_PICK = re.compile(r"cherry picked from commit ([\da-f]{40,64})")
 
@@ -38,11 +41,19 @@ class Fixes:
     issues: Sequence[Issue] | None
     """None if the fixes come from commit messages."""
     skipped: dict[str, str] = field(default_factory=dict)
-    """The commits that are not taken as fixes, with the reason."""
+    """The commits that are not taken as fixes, or not of all the bugs that they name, with the reason."""
     files: list[FixedFile] = field(default_factory=list)
     """Each source file that a fix edited or deleted, in the order of history."""
     are_listed: bool = False
     """Whether the user named exactly these."""
+    notes: Sequence[str] = ()
+
+    def without(self, kept: list[Fix], left_out: Iterable[LeftOut]) -> "Fixes":
+        skipped = dict(self.skipped)
+        for fix, reason in left_out:
+            earlier = skipped.get(fix.commit.id, reason)
+            skipped[fix.commit.id] = earlier if reason in earlier else f"{earlier}; {reason}"
+        return replace(self, links=kept, skipped=skipped)
 
     @property
     def counts(self) -> dict[str, Any]:
@@ -81,8 +92,10 @@ class FixSources(NamedTuple):
 def _as_listed(history: History, listed: Sequence[ListedFix], tracker: IssueSet | None) -> Fixes:
     """A tracker only adds the dates and versions of the issue that the list, or else the message, names."""
     graph, issues = history.graph, tracker.issues if tracker else []
-    linker, keys = IssueLinker(issues), {issue.key.casefold(): issue.key for issue in issues}
-    by_message = {link.commit.id: link for link in reversed(linker.link(graph)[0])} if issues else {}
+    linker, keys = IssueLinker(issues, graph), {issue.key.casefold(): issue.key for issue in issues}
+    by_message = (
+        {link.commit.id: link for link in reversed(linker.with_causes(linker.link()[0]))} if issues else {}
+    )
     order = {commit: index for index, commit in enumerate(graph)}
     links = []
     for id, issue in sorted(
@@ -93,24 +106,38 @@ def _as_listed(history: History, listed: Sequence[ListedFix], tracker: IssueSet 
         if key := next(filter(None, spellings), None):
             fix = linker.fix(key, graph[id], "listed")
         elif not issue and (named := by_message.get(id)):
-            fix = fix._replace(reported=named.reported, resolved=named.resolved, affected=named.affected)
+            fix = named._replace(issue=id, bug=id, how=fix.how, confidence=fix.confidence)
         links.append(fix)
     nameless = [link for link in links if link.issue == link.commit.id]
     joined = _join_copies(nameless, _patches(history.repository, [link.commit for link in nameless]))
     renamed = dict(zip(nameless, joined, strict=True))
     later = {one.commit: "it was made after --until" for one in listed if one.commit not in graph}
-    return Fixes([renamed.get(link, link) for link in links], issues or None, later, are_listed=True)
+    links = linker.with_causes([renamed.get(link, link) for link in links])
+    return Fixes(links, issues or None, later, are_listed=True)
 
 
 def link_issues(history: History, tracker: IssueSet, *, may_be_early: bool = False) -> Fixes:
     """The commits that name a fixed bug. It needs no diffs, so another project's issues are refused early."""
     until = history.timeline.until
     issues = tracker.issues if until is None else _as_known_at(until, tracker.issues)
-    links, naming = IssueLinker(issues).link(history.graph)
+    linker = IssueLinker(issues, history.graph)
+    notes = _check_for_holes(tracker, history.graph, linker)
+    links, left_out = linker.link()
     # The right issues may have had no fix by then. Another project's have none at any time.
-    if not links and not (may_be_early and IssueLinker(tracker.issues).link(history.repository.graph())[0]):
-        raise _nothing_links(history.repository, issues, naming)
-    return Fixes(links, issues)
+    if not links and not (may_be_early and IssueLinker(tracker.issues, history.repository.graph()).link()[0]):
+        raise _nothing_links(history.repository, issues, linker.names_an_issue, left_out)
+    if until is not None:
+        issues = _resolved_by_their_fixes(until, issues, links)
+    return Fixes([], issues, notes=notes).without(linker.with_causes(links), left_out)
+
+
+def _check_for_holes(tracker: IssueSet, graph: CommitGraph, linker: IssueLinker) -> list[str]:
+    """Refuse a list with a hole. One that only ends early, or that the tracker itself gave, gets a note."""
+    holes = find_holes(tracker.issues, graph, linker.mentions)
+    refused = [hole for hole in holes if not hole.is_at_end and hole.tracker not in tracker.downloaded]
+    if refused and not tracker.may_be_partial:
+        raise InputError(f"The issue list has {'; and '.join(map(str, refused))}. {FILL_THE_HOLE}")
+    return [f"The issue list has {hole}. Code that their bugs were in passes for clean." for hole in holes]
 
 
 def find_fixes(history: History, linked: Fixes | None, paths: Collection[str] | None = None) -> Fixes:
@@ -124,9 +151,10 @@ def find_fixes(history: History, linked: Fixes | None, paths: Collection[str] | 
         among = (c for c in graph.values() if touching is None or c.id in touching or len(c.parents) > 1)
         found, skipped = find_by_message(history, among)
         linked = Fixes(found, None, skipped)
-    fixes = (
-        _refined_by_patches(linked, history.repository) if paths is None and not linked.are_listed else linked
-    )
+    fixes = linked
+    if not linked.are_listed:
+        fixes = linked.without(*screened(history, linked.links, for_sweeps=linked.issues is not None))
+        fixes = _refined_by_patches(fixes, history.repository) if paths is None else fixes
     changes = history.changes((fix.commit.id for fix in fixes.links), names)
     links, folder = fixes.links, history.repository.location.folder
     if folder:
@@ -142,8 +170,8 @@ def _refined_by_patches(fixes: Fixes, repository: Repository) -> Fixes:
     patches = _patches(
         repository, [link.commit for link in links if not has_issues or commits_of_bug[link.bug] > 1]
     )
-    links = _without_reverts(links, patches, same_bug=has_issues)
-    return replace(fixes, links=links if has_issues else _join_copies(links, patches))
+    links, reverts = _without_reverts(links, patches, same_bug=has_issues)
+    return fixes.without(links if has_issues else _join_copies(links, patches), reverts)
 
 
 def _as_known_at(time: int, issues: Sequence[Issue]) -> list[Issue]:
@@ -156,8 +184,28 @@ def _as_known_at(time: int, issues: Sequence[Issue]) -> list[Issue]:
     ]
 
 
-def _nothing_links(repository: Repository, issues: Sequence[Issue], naming: int) -> InputError:
+def _resolved_by_their_fixes(time: int, issues: Sequence[Issue], links: Sequence[Fix]) -> list[Issue]:
+    """A bug with no date of resolution was fixed by then only if a commit, or its last change, says so."""
+    linked = {link.bug for link in links}
+    undated = {
+        issue.key
+        for issue in issues
+        if not issue.resolved and not (issue.updated and issue.updated.timestamp() <= time)
+    }
+    undated -= linked
+    return [replace(issue, is_fixed_bug=False) if issue.bug in undated else issue for issue in issues]
+
+
+def _nothing_links(
+    repository: Repository, issues: Sequence[Issue], naming: bool, left_out: Sequence[LeftOut]
+) -> InputError:
     fixed = [issue.key for issue in issues if issue.is_fixed_bug]
+    if left_out:
+        reasons = some_of((f"{fix.commit.id[:9]}: {reason}" for fix, reason in left_out), 3)
+        return InputError(
+            f"No commit of {repository.name} that names a fixed bug is its fix ({reasons}). "
+            "Check that the issues are this project's, or name the fixes with --fixes."
+        )
     if naming:
         return InputError(
             f"Commits of {repository.name} name some of the {len(issues)} issues, but none links to one of "
@@ -187,19 +235,22 @@ def _patches(repository: Repository, commits: Sequence[Commit]) -> dict[str, _Di
     return patches
 
 
-def _without_reverts(links: list[Fix], patches: dict[str, _Digests], same_bug: bool) -> list[Fix]:
+def _without_reverts(
+    links: list[Fix], patches: dict[str, _Digests], same_bug: bool
+) -> tuple[list[Fix], list[LeftOut]]:
     """Drop the commits that exactly undo an earlier fix, whatever their messages say."""
     made = set()
-    kept = []
+    kept, reverts = [], []
     for link in links:
         if link.commit.id in patches:
             removed, added = patches[link.commit.id]
             scope = link.bug if same_bug else None
             if (scope, added, removed) in made:
+                reverts.append(LeftOut(link, "it exactly undoes an earlier fix"))
                 continue
             made.add((scope, removed, added))
         kept.append(link)
-    return kept
+    return kept, reverts
 
 
 def _join_copies(links: list[Fix], patches: dict[str, _Digests]) -> list[Fix]:

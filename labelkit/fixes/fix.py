@@ -23,6 +23,8 @@ class Fix(NamedTuple):
     """The versions that the issue lists."""
     confidence: float = 1.0
     """How sure it is that the commit fixes this bug."""
+    named_causes: tuple[str, ...] = ()
+    """The ids of those of its ancestors that the issue names as the bug's cause."""
 
     @classmethod
     def of(cls, commit: Commit, how: str = "", reported: float | None = None) -> "Fix":

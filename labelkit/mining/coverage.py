@@ -78,5 +78,5 @@ class Coverage:
             skipped_paths=modules.left_out,
             skipped_fixes=project.fixes.skipped,
             gaps=gaps,
-            notes=[*notes, *(issues.warnings if issues else ())],
+            notes=[*notes, *project.fixes.notes, *(issues.warnings if issues else ())],
         )

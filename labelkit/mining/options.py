@@ -164,7 +164,8 @@ class Options(NamedTuple):
     def fix_sources(self, repository: Repository) -> FixSources:
         listed = read_listed_fixes(self.scope.fixes, repository) if self.scope.fixes else ()
         origin = repository.location.origin_url
-        return FixSources(load_issues(self.tracker, origin) if self.tracker.given else None, listed)
+        messages = None if listed else lambda: [commit.message for commit in repository.graph().values()]
+        return FixSources(load_issues(self.tracker, origin, messages) if self.tracker.given else None, listed)
 
 
 def _settled(value: Any) -> Any:
@@ -179,6 +180,7 @@ def _settled(value: Any) -> Any:
 def keywords(*groups: type, tracker: Iterable[str] = KEYWORDS) -> list[inspect.Parameter]:
     """These groups' fields and these options of the trackers, as a command's parameters."""
     types = {"text": str | None, "names": str | Sequence[str] | None, "files": _File | Sequence[_File] | None}
+    types["flag"] = bool | None
     return [one for group in groups for one in inspect.signature(group).parameters.values()] + [
         inspect.Parameter(one.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=types[one.takes])
         for one in OPTIONS

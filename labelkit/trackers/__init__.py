@@ -9,6 +9,7 @@ from labelkit.trackers.registry import (
     TrackerOptions,
     mention_finder,
 )
+from labelkit.trackers.tracker import Mention
 
 __all__ = [
     "KEYWORDS",
@@ -16,6 +17,7 @@ __all__ = [
     "SHARED_KEYWORDS",
     "Issue",
     "IssueSet",
+    "Mention",
     "TrackerOptions",
     "load_issues",
     "mention_finder",

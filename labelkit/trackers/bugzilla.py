@@ -10,10 +10,12 @@ from typing import Any, ClassVar
 from urllib.parse import parse_qs
 
 from labelkit.runtime.errors import InputError, some_of
+from labelkit.trackers.causes import blamed_commits
 from labelkit.trackers.dates import iso_date
-from labelkit.trackers.issue import Issue, Source, names, text
+from labelkit.trackers.issue import Issue, Source, names, optional, text, web_address
 from labelkit.trackers.tracker import (
     Address,
+    Mention,
     Mentions,
     Option,
     Page,
@@ -23,13 +25,13 @@ from labelkit.trackers.tracker import (
 )
 
 _BUGZILLA_PAGE = re.compile(r"/(?:rest(?:\.cgi)?(?:/.*)?|\w+\.cgi)$")
-_MENTION = re.compile(r"(?:\b(?:bug(?:zilla)?|bz)[\s#:-]*|show_bug\.cgi\?id=)(\d+)\b(?!\.\d)", re.I)
+_MENTION = re.compile(r"(?:\b(?:bug(?:zilla)?|bz)[\s#:-]*|show_bug\.cgi\?id=)(\d{1,12})\b(?!\.\d)", re.I)
 # Bugzilla's default cap. A server with a lower one cuts the page short without saying so.
 _PAGE_SIZE = 10_000
-# Only some servers have `type` and `cf_last_resolved`. The others ignore them.
+# Only some servers have `type`, `regressed_by` and a date of resolution. The others ignore them.
 _FIELDS = (
     "id,summary,type,severity,status,resolution,version,target_milestone,"
-    "creation_time,last_change_time,cf_last_resolved"
+    "creation_time,last_change_time,cf_last_resolved,cf_last_closed,regressed_by"
 )
 _MOST_RESTARTS = 2
 _NO_VERSION = ("unspecified", "---", "--")
@@ -52,9 +54,11 @@ class Bugzilla(Tracker):
     def locate(options: Mapping[str, Any], origin_url: str | None, files: Sequence[Source]) -> Address | None:
         return bugzilla_address(options["bugzilla_product"], options["bugzilla_url"])
 
-    @staticmethod
-    def mentions(issues: Sequence[Issue]) -> Mentions:
-        return lambda message, subject: [(f"bug-{number}", "key") for number in _MENTION.findall(message)]
+    @classmethod
+    def mentions(cls, issues: Sequence[Issue]) -> Mentions:
+        return lambda message: [
+            Mention(f"bug-{int(match[1])}", "key", *match.span()) for match in _MENTION.finditer(message)
+        ]
 
     @staticmethod
     def likeness(url: str, key: str) -> int:
@@ -73,7 +77,7 @@ class Bugzilla(Tracker):
     def pages(self, position: str | None = None, since: datetime | None = None) -> Iterator[Page]:
         changed = {"last_change_time": f"{since:%Y-%m-%dT%H:%M:%SZ}"} if since else {}
         for bugs, reached in self._search(position, include_fields=_FIELDS, **changed):
-            yield Page([self._issue(bug) for bug in bugs], reached)
+            yield Page([bugzilla_issue(bug, self.address.url) for bug in bugs], reached)
 
     def count(self) -> int:
         return len({bug["id"] for bugs, _ in self._search(None, include_fields="id") for bug in bugs})
@@ -126,28 +130,35 @@ class Bugzilla(Tracker):
             raise self.refusal(response)
         return dict(response.json())
 
-    def _issue(self, bug: dict[str, Any]) -> Issue:
-        # Where there is no type, a request for a feature is told by its severity.
-        kind = bug.get("type") or (
-            "enhancement" if text(bug["severity"]).lower() == "enhancement" else "defect"
-        )
-        return Issue(
-            key=f"bug-{int(bug['id'])}",
-            tracker="bugzilla",
-            created=iso_date(bug.get("creation_time")),
-            resolved=iso_date(bug.get("cf_last_resolved")),
-            updated=iso_date(bug.get("last_change_time")),
-            affected=_versions(bug.get("version")),
-            fix_versions=_versions(bug.get("target_milestone")),
-            title=text(bug.get("summary")),
-            url=f"{self.address.url}/show_bug.cgi?id={int(bug['id'])}",
-            kinds=names(kind),
-            resolution=text(bug["resolution"]),
-            status=text(bug["status"]),
-        )
+
+def bugzilla_issue(bug: dict[str, Any], server: str = "") -> Issue:
+    """A bug as the REST API gives it, from a server or from a file."""
+    causes = [f"bug-{int(number)}" for number in bug.get("regressed_by") or ()]
+    resolution = text(bug["resolution"])
+    return Issue(
+        key=f"bug-{int(bug['id'])}",
+        tracker="bugzilla",
+        created=iso_date(bug.get("creation_time")),
+        # A reopened bug keeps the date on which it was last closed.
+        resolved=iso_date(bug.get("cf_last_resolved") or bug.get("cf_last_closed")) if resolution else None,
+        updated=iso_date(bug.get("last_change_time")),
+        affected=versions(bug.get("version")),
+        fix_versions=versions(bug.get("target_milestone")),
+        title=text(bug.get("summary")),
+        url=web_address(f"{server}/show_bug.cgi?id={int(bug['id'])}"),
+        kinds=names(bug.get("type")) or optional(kinds_by_severity, bug.get("severity")),
+        resolution=resolution,
+        status=optional(text, bug.get("status")),
+        caused_by=names(causes + blamed_commits(text(bug.get("description")))),
+    )
 
 
-def _versions(value: Any) -> tuple[str, ...]:
+def kinds_by_severity(severity: str) -> tuple[str, ...]:
+    """Where there is no type, a request for a feature is told by its severity."""
+    return ("enhancement" if text(severity).lower() in ("enhancement", "enh") else "defect",)
+
+
+def versions(value: Any) -> tuple[str, ...]:
     return tuple(name for name in names(value) if name.lower() not in _NO_VERSION)
 
 

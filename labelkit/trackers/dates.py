@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from labelkit.runtime.errors import InputError
+from labelkit.trackers.translations import date_in_english
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
@@ -134,7 +135,7 @@ def _read_cell(text: str, date_format: DateFormat, name: str, place: str) -> _Re
         if date_format.pattern:
             return in_utc(datetime.strptime(text.strip(), date_format.pattern))
     with suppress(ValueError, OverflowError):
-        if readings := _readings(plain, date_format.order):
+        if readings := _readings(date_in_english(plain), date_format.order):
             return readings
     raise InputError(f"{place}: the {name} date {text[:60]!r} cannot be read. Correct it. Or: {_ADVICE}")
 

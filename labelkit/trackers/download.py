@@ -2,10 +2,8 @@
 
 import json
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from pathlib import Path
@@ -18,7 +16,7 @@ from labelkit.runtime.cache import cache_folder
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.progress import Advance, task
 from labelkit.trackers import saved
-from labelkit.trackers.issue import Issue, Source, expecting
+from labelkit.trackers.issue import Issue, Source, expecting, with_pull_requests
 from labelkit.trackers.tracker import Address, Page, Refused, Tracker, Unavailable
 from labelkit.trackers.transport import Transport
 
@@ -29,8 +27,13 @@ _MARGIN = timedelta(hours=1)
 
 
 @contextmanager
-def download(kind: type[Tracker], address: Address) -> Iterator[Source]:
-    """The pages stay in the cache until the block ends well, since a later source may yet fail."""
+def download(
+    kind: type[Tracker], address: Address, complete: Callable[[Tracker, list[Issue]], list[Issue]]
+) -> Iterator[Source]:
+    """The pages stay in the cache until the block ends well, since a later source may yet fail.
+
+    `complete` may ask the server for more about the issues.
+    """
     tracker = kind(address, Session())
     cache = _PageCache(tracker)
     with closing(Transport(tracker)), task(f"Downloading {address.project} from {kind.title}") as advance:
@@ -42,6 +45,7 @@ def download(kind: type[Tracker], address: Address) -> Iterator[Source]:
                     found.add(cache.keep(tracker.pages()))
             if not found.issues:
                 raise InputError(f"{tracker} shows no issues for {address.project}. {tracker.why_empty()}")
+            issues = complete(tracker, with_pull_requests(found.issues.values(), found.closings))
         except Unavailable as error:
             kept = f" The {len(found.issues)} issues that came are kept for the next run."
             raise InputError(f"{error}{kept if found.issues else ''}") from None
@@ -53,7 +57,8 @@ def download(kind: type[Tracker], address: Address) -> Iterator[Source]:
             raise InputError(
                 f"{tracker} leads nowhere ({type(error).__name__}). {kind.check_address}"
             ) from None
-    yield Source(kind.name, f"{address.project} at {address.url}", found.result(), address.notes)
+    name, notes = f"{address.project} at {address.url}", tuple(dict.fromkeys(tracker.notes))
+    yield Source(kind.name, name, issues, notes, downloaded={kind.name: len(issues)})
     cache.discard()
 
 
@@ -63,7 +68,7 @@ class _Found:
     def __init__(self, tracker: Tracker, cache: "_PageCache", advance: Advance) -> None:
         self._tracker, self._cache, self._advance = tracker, cache, advance
         self.issues: dict[str, Issue] = {}
-        self._closings: dict[str, list[str]] = {}
+        self.closings: dict[str, list[str]] = {}
 
     def resume(self) -> bool:
         """Complete an earlier run's pages, and bring them up to date. False if they cannot be trusted."""
@@ -86,23 +91,13 @@ class _Found:
         for page in pages:
             before = len(self.issues)
             self.issues |= {issue.key: issue for issue in page.issues}
-            self._closings |= page.closings
+            self.closings |= page.closings
             self._advance(len(self.issues) - before, total=page.total and max(page.total, len(self.issues)))
-            if max(page.total or 0, len(self.issues) + len(self._closings)) > MAX_ISSUES:
+            if max(page.total or 0, len(self.issues) + len(self.closings)) > MAX_ISSUES:
                 raise InputError(
                     f"{self._tracker} has more than the limit of {MAX_ISSUES:,} issues. "
                     "Export the fixed bugs, and give them with --issues."
                 )
-
-    def result(self) -> list[Issue]:
-        pulls = defaultdict(list)
-        for pull, closed in self._closings.items():
-            for key in closed:
-                pulls[key].append(int(pull))
-        return [
-            replace(issue, pull_requests=tuple(sorted(pulls[key]))) if key in pulls else issue
-            for key, issue in self.issues.items()
-        ]
 
 
 class _PageCache:

@@ -1,25 +1,43 @@
 """The issues of all sources together: read, merged, told into fixed bugs and others, and accounted for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.trackers import saved
 from labelkit.trackers.dates import DateFormat
-from labelkit.trackers.issue import Issue, Source, split_key
+from labelkit.trackers.forge import Forge
+from labelkit.trackers.issue import Issue, Source, split_key, with_pull_requests
 from labelkit.trackers.registry import OPTIONS, TRACKERS, TrackerOptions
+from labelkit.trackers.tracker import Tracker
+from labelkit.trackers.translations import in_english
 
 _FIXED_RESOLUTIONS = frozenset({"fixed", "done", "resolved", "implemented", "completed"})
+# Red Hat's and Fedora's Bugzilla has these in place of FIXED.
+_FIXED_RESOLUTIONS |= {"errata", "currentrelease", "nextrelease", "rawhide"}
 _DONE_STATUSES = _FIXED_RESOLUTIONS | {"closed", "verified"}
 # A workflow can reopen an issue without clearing its resolution.
 _OPEN_STATUSES = frozenset({"open", "reopened", "new", "to do", "in progress", "patch available"})
-_FILLED_IF_EMPTY = ("created", "affected", "fix_versions", "title", "url", "parent", "id")
+_FILLED_IF_EMPTY = (
+    "created",
+    "affected",
+    "fix_versions",
+    "title",
+    "url",
+    "parent",
+    "id",
+    "caused_by",
+    "commits",
+)
+FILL_THE_HOLE = (
+    "Export the rest too, and give each file with its own --issues. "
+    "To go on without, although the code that those bugs were in will pass for clean, add --partial-issues."
+)
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
@@ -29,15 +47,26 @@ class IssueSet:
     """Distinct, and sorted by project and number."""
     summary: dict[str, Any] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    downloaded: Mapping[str, int] = field(default_factory=dict)
+    """The trackers whose server gave all that it has, with the number of issues."""
+    may_be_partial: bool = False
 
     def dump(self) -> bytes:
         """The content of `issues.json`, from which `--issues` gets the same issues and verdicts."""
-        return saved.dump(self.issues)
+        return saved.dump(self.issues, self.downloaded)
 
 
-def load_issues(options: TrackerOptions, origin_url: str | None = None) -> IssueSet:
-    """All the issues, or an `InputError`. `origin_url` is the repository's, and tells an Apache project."""
-    from labelkit.trackers.exports import check_complete, read_export
+def load_issues(
+    options: TrackerOptions,
+    origin_url: str | None = None,
+    messages: Callable[[], Sequence[str]] | None = None,
+) -> IssueSet:
+    """All the issues, or an `InputError`.
+
+    `origin_url` is the repository's, and tells an Apache project. `messages` gives its commit messages, so
+    that a server is asked only for the links that they lack.
+    """
+    from labelkit.trackers.exports import missing_pages, read_export
 
     if not options.given:
         if options["bug_types"] or options["fixed_resolutions"] or options["date_format"]:
@@ -51,19 +80,29 @@ def load_issues(options: TrackerOptions, origin_url: str | None = None) -> Issue
     date_format = DateFormat.of(options["date_format"])
     sources = [read_export(Path(file), date_format) for file in options.files]
     addresses = {tracker: tracker.locate(options, origin_url, sources) for tracker in options.trackers}
+
+    def complete(tracker: Tracker, issues: list[Issue]) -> list[Issue]:
+        if not (messages and isinstance(tracker, Forge)):
+            return issues
+        fixed = {issue.key for issue in _decide(issues, options) if issue.is_fixed_bug}
+        bugs = tracker.trace([issue for issue in issues if issue.key in fixed], messages())
+        return bugs + [issue for issue in issues if issue.key not in fixed]
+
     with ExitStack() as downloads:
         for tracker, address in addresses.items():
             if address:
                 from labelkit.trackers.download import download
 
-                sources.append(downloads.enter_context(download(tracker, address)))
-        check_complete(sources)
-        return _gather(sources, options)
+                sources.append(downloads.enter_context(download(tracker, address, complete)))
+        if (lack := missing_pages(sources)) and not options["partial_issues"]:
+            raise InputError(f"{lack} {FILL_THE_HOLE}")
+        return _gather(sources, options, [lack] if lack else [])
 
 
-def _gather(sources: Sequence[Source], options: TrackerOptions) -> IssueSet:
+def _gather(sources: Sequence[Source], options: TrackerOptions, warnings: list[str]) -> IssueSet:
     distinct, disagreeing = _merge(issue for source in sources for issue in source.issues)
-    issues = _decide(distinct, options)
+    closings = {pull: keys for source in sources for pull, keys in source.closings.items()}
+    issues = _decide(with_pull_requests(distinct, closings), options)
     read = some_of(source.name for source in sources)
     if not issues:
         raise InputError(f"No issues are listed in {read}. Check the search that the export came from.")
@@ -73,7 +112,7 @@ def _gather(sources: Sequence[Source], options: TrackerOptions) -> IssueSet:
     orphans = _orphans(issues)
     summary["sub_tasks_without_their_parent"] = len(orphans)
     summary["copies_that_disagree"] = disagreeing
-    warnings = [note for source in sources for note in source.notes]
+    warnings += [note for source in sources for note in source.notes]
     warnings += _trackers_without_fixed_bugs(issues) + _unmatched_names(issues, options)
     if disagreeing:
         warnings.append(
@@ -90,7 +129,12 @@ def _gather(sources: Sequence[Source], options: TrackerOptions) -> IssueSet:
         warnings.append(f"{missing['type']} issues come without a type, and count as bugs.")
     if unjudged := sum(issue.resolution is None and issue.status is None for issue in issues):
         warnings.append(f"{unjudged} issues come without a resolution or a status, and count as fixed.")
-    return IssueSet(tuple(issues), summary, tuple(warnings))
+    # A saved download from which issues were taken out is whole no more.
+    held = Counter(issue.tracker for issue in issues)
+    whole = {
+        name: count for source in sources for name, count in source.downloaded.items() if held[name] >= count
+    }
+    return IssueSet(tuple(issues), summary, tuple(warnings), whole, bool(options["partial_issues"]))
 
 
 def _summary(sources: Sequence[Source], issues: Sequence[Issue]) -> dict[str, Any]:
@@ -121,7 +165,9 @@ def _summary(sources: Sequence[Source], issues: Sequence[Issue]) -> dict[str, An
 
 def _orphans(issues: Sequence[Issue]) -> list[Issue]:
     keys = {issue.key for issue in issues}
-    sub_tasks = (issue for issue in issues if "".join(issue.kinds or ()).lower() in ("sub-task", "subtask"))
+    sub_tasks = (
+        issue for issue in issues if in_english("".join(issue.kinds or ())) in ("sub-task", "subtask")
+    )
     return [issue for issue in sub_tasks if issue.parent not in keys]
 
 
@@ -160,6 +206,12 @@ def _newest(copies: list[Issue]) -> Issue:
         return copies[0]
     newest, *others = sorted(copies, key=_recency, reverse=True)
     for older in others:
+        has_two_homes = newest.url and older.url and newest.url != older.url and newest.title != older.title
+        if newest.key.startswith("#") and (newest.tracker != older.tracker or has_two_homes):
+            raise InputError(
+                f"Two issues are called {newest.key}: {newest.url or newest.tracker} and "
+                f"{older.url or older.tracker}. A commit cannot tell them apart, so give one project's issues."
+            )
         lacking = [name for name in ("kinds", "resolution", "status") if getattr(newest, name) is None]
         lacking += [name for name in _FILLED_IF_EMPTY if not getattr(newest, name)]
         pulls = tuple(sorted({*newest.pull_requests, *older.pull_requests}))
@@ -208,8 +260,8 @@ def _why_no_fixed_bug(issues: Sequence[Issue]) -> str:
 
 def _unmatched_names(issues: Sequence[Issue], options: TrackerOptions) -> list[str]:
     """A warning for each flag that holds a name which no issue has, as a misspelling would."""
-    kinds = {_fold(kind) for issue in issues for kind in issue.kinds or ()}
-    endings = {_fold(issue.resolution or issue.status or "") for issue in issues}
+    kinds = {in_english(kind) for issue in issues for kind in issue.kinds or ()}
+    endings = {in_english(issue.resolution or issue.status or "") for issue in issues}
     unmatched = {
         "--bug-types": _names(options["bug_types"]) - kinds,
         "--fixed-resolutions": _names(options["fixed_resolutions"]) - endings,
@@ -225,31 +277,26 @@ def _is_bug(issue: Issue, bug_types: frozenset[str]) -> bool:
     if issue.kinds is None:
         return True
     if bug_types:
-        return any(_fold(kind) in bug_types for kind in issue.kinds)
+        return any(in_english(kind) in bug_types for kind in issue.kinds)
     return any(map(TRACKERS[issue.tracker].means_bug, issue.kinds))
 
 
 def _is_fixed(issue: Issue, resolutions: frozenset[str]) -> bool:
-    if only := TRACKERS[issue.tracker].fixed_resolution:
-        return issue.resolution == only
+    if not TRACKERS[issue.tracker].names_its_resolutions:
+        resolutions = frozenset()
     if issue.is_fixed is not None and not resolutions:
         return issue.is_fixed
     if issue.resolution is None:
-        return issue.status is None or _fold(issue.status) in (resolutions or _DONE_STATUSES)
+        return issue.status is None or in_english(issue.status) in (resolutions or _DONE_STATUSES)
     if not issue.resolution:
         # Some workflows end in a status and never set a resolution.
-        return _fold(issue.status or "") in resolutions
-    is_open = _fold(issue.status or "") in _OPEN_STATUSES
-    return _fold(issue.resolution) in (resolutions or _FIXED_RESOLUTIONS) and not is_open
-
-
-@lru_cache(maxsize=4096)
-def _fold(name: str) -> str:
-    return " ".join(name.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split())
+        return in_english(issue.status or "") in resolutions
+    is_open = in_english(issue.status or "") in _OPEN_STATUSES
+    return in_english(issue.resolution) in (resolutions or _FIXED_RESOLUTIONS) and not is_open
 
 
 def _names(names: Sequence[str] | None) -> frozenset[str]:
-    return frozenset(map(_fold, names or ())) - {""}
+    return frozenset(map(in_english, names or ())) - {""}
 
 
 def _seen(names: Iterable[str | None]) -> str:

@@ -6,35 +6,39 @@ import math
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, ClassVar
+from uuid import UUID
 
 from labelkit.runtime.errors import InputError, without_credentials
+from labelkit.trackers.causes import blamed_commits
 from labelkit.trackers.dates import iso_date
 from labelkit.trackers.issue import Issue, Source, names, optional, text, web_address
 from labelkit.trackers.tracker import (
     Address,
+    Mention,
     Mentions,
     Option,
     Page,
     Refused,
     Tracker,
     Unavailable,
-    origin,
-    read_token,
     server_url,
     with_token,
     without_query,
 )
 
 if TYPE_CHECKING:
-    from requests import Response
+    from requests import Response, Session
 
 APACHE_JIRA = "https://issues.apache.org/jira"
 FIELDS = (
     *("issuetype", "parent", "resolution", "status", "summary"),
     *("created", "updated", "resolutiondate", "versions", "fixVersions"),
+    *("issuelinks", "description"),
 )
+CAUSE_LINK = re.compile(r"(?:is |was )?(?:caused|broken|introduced|regressed) by", re.IGNORECASE)
 
 _PROJECT_KEY = r"[A-Z][A-Z0-9_]*"
 _APACHE_ORIGIN = re.compile(
@@ -43,6 +47,9 @@ _APACHE_ORIGIN = re.compile(
 )
 # Users paste the address of the page that they are looking at.
 _JIRA_PAGE = re.compile(r"/(?:browse|projects|secure|rest|jira/(?:software|core|servicedesk))(?:/.*)?$")
+# A token with scopes is accepted only at Atlassian's gateway, not at the site's own address.
+_CLOUD_SITE = re.compile(r"https://[\w-]+\.atlassian\.net")
+_GATEWAY = "https://api.atlassian.com/ex/jira/"
 # The most that Cloud gives. Every server lowers it to its own cap.
 _PAGE_SIZE = 5000
 _USUAL_WINDOW = 10_000
@@ -68,7 +75,12 @@ class Jira(Tracker):
     corpus_columns: ClassVar = {"url": "jiraurl", "key": "jiraproject jirakey jiraprojectkey"}
     check_address = "Check --jira-project and --jira-url; a private project needs JIRA_TOKEN."
     check_login = "Set JIRA_TOKEN to a valid token (on Jira Cloud, JIRA_EMAIL too)."
-    _is_cloud = False
+    # Without the second, Jira translates types and resolutions into the language of the user's profile.
+    headers: ClassVar = {"Accept-Language": "en", "X-Force-Accept-Language": "true"}
+
+    def __init__(self, address: Address, session: Session) -> None:
+        super().__init__(address, session)
+        self._site, self._is_cloud = address.url, address.url.startswith(_GATEWAY)
 
     @staticmethod
     def locate(options: Mapping[str, Any], origin_url: str | None, files: Sequence[Source]) -> Address | None:
@@ -83,17 +95,17 @@ class Jira(Tracker):
             f"(for an Apache project: --jira-url {APACHE_JIRA}), or an export with --issues."
         )
 
-    @staticmethod
-    def mentions(issues: Sequence[Issue]) -> Mentions:
+    @classmethod
+    def mentions(cls, issues: Sequence[Issue]) -> Mentions:
         projects = "|".join(map(re.escape, sorted({issue.key.rpartition("-")[0] for issue in issues})))
         # `shiro-1.2` and `Shiro 2` are versions, so a blank needs capitals, a bracket or the first place.
         key = re.compile(
             rf"(?:(?<![A-Za-z\d])(?i:({projects}))(?:[-_\u2010-\u2013]|- | - )"
-            rf"|(?<![\w-])({projects}) |(?:\A|\[)(?i:({projects})) ?)(\d+)(?!\d|\.\d|\.?x\b)"
+            rf"|(?<![\w-])({projects}) |(?:\A|\[)(?i:({projects})) ?)(\d{{1,12}})(?!\d|\.\d|\.?x\b)"
         )
-        return lambda message, subject: [
-            (f"{''.join(project).upper()}-{number.lstrip('0')}", "key")
-            for *project, number in key.findall(message)
+        return lambda message: [
+            Mention(f"{(match[1] or match[2] or match[3]).upper()}-{int(match[4])}", "key", *match.span())
+            for match in key.finditer(message)
         ]
 
     @staticmethod
@@ -113,11 +125,25 @@ class Jira(Tracker):
         failed = re.search("FAILED|DENIED", response.headers.get("X-Seraph-LoginReason", ""))
         unnamed = response.status_code == 200 and response.headers.get("X-AUSERNAME") == "anonymous"
         if failed or (unnamed and self.address.authorization):
-            raise Refused(f"{self} did not accept the login. {self.check_login}")
+            raise Refused(f"{self} did not accept the login. {self.check_login}", 401)
         if response.status_code >= 400 and b"Search limit exceeded" in response.content:
             raise _PastWindow(f"{self} refuses a search this large. Give an export with --issues.")
 
     def pages(self, position: str | None = None, since: datetime | None = None) -> Iterator[Page]:
+        try:
+            yield from self._pages(position, since)
+        except Refused as refusal:
+            address = self.address
+            if refusal.status not in (401, 403) or not (
+                address.authorization and _CLOUD_SITE.fullmatch(address.url)
+            ):
+                raise
+            self.address = replace(address, authorization=None)
+            cloud_id = self.session.get(f"{address.url}/_edge/tenant_info").json()["cloudId"]
+            self.address, self._is_cloud = replace(address, url=f"{_GATEWAY}{UUID(cloud_id)}"), True
+            yield from self._pages(position, since)
+
+    def _pages(self, position: str | None, since: datetime | None) -> Iterator[Page]:
         if not self._is_cloud:
             try:
                 yield from self._pages_by_offset(position, since)
@@ -209,7 +235,7 @@ class Jira(Tracker):
             tokens.add(token)
 
     def _page(self, answer: dict[str, Any], total: int | None) -> Page:
-        issues = [jira_issue(record, self.address.url) for record in answer["issues"]]
+        issues = [jira_issue(record, self._site) for record in answer["issues"]]
         if any(issue.kinds is None for issue in issues):
             raise KeyError("issuetype")
         return Page(issues, str(issues[-1].id) if issues else "", total)
@@ -240,17 +266,13 @@ def jira_address(project: str, url: str | None, origin_url: str | None) -> Addre
     if not url and not usual:
         return Address(APACHE_JIRA, key) if _APACHE_ORIGIN.match(origin_url or "") else None
     base = server_url(url, "--jira-url", _JIRA_PAGE) if url else server_url(usual, "JIRA_URL", _JIRA_PAGE)
-    if read_token("JIRA_TOKEN") and usual and origin(server_url(usual, "JIRA_URL")) != origin(base):
-        note = f"JIRA_TOKEN belongs to the server in JIRA_URL, and was not sent to {base}."
-        return Address(base, key, notes=(note,))
-    return with_token(base, key, "JIRA_TOKEN", os.environ.get("JIRA_EMAIL", "").strip())
+    return with_token(base, key, "JIRA_TOKEN", os.environ.get("JIRA_EMAIL", "").strip(), "JIRA_URL")
 
 
 def jira_key(typed: str) -> str:
     key = typed.strip().upper()
     if not re.fullmatch(Jira.key_pattern, key):
-        expected = "a Jira key" if re.fullmatch("#[0-9]+", key) else "an issue key"
-        raise ValueError(f"{without_credentials(key)[:40]!r} is not {expected} such as SHOP-12")
+        raise ValueError(f"{without_credentials(key)[:40]!r} is not an issue key such as SHOP-12")
     project, _, number = key.partition("-")
     return f"{project}-{int(number)}"
 
@@ -259,6 +281,12 @@ def jira_issue(record: dict[str, Any], server: str | None = None) -> Issue:
     """An issue as the REST API gives it, from a server or from a saved page."""
     key, fields = jira_key(record["key"]), record["fields"]
     server = server or record.get("self", "").partition("/rest/")[0]
+    causes = [
+        link[f"{side}Issue"]["key"]
+        for link in fields.get("issuelinks") or ()
+        for side in ("inward", "outward")
+        if f"{side}Issue" in link and CAUSE_LINK.fullmatch(link["type"].get(side, ""))
+    ]
     return Issue(
         key=key,
         tracker="jira",
@@ -268,10 +296,22 @@ def jira_issue(record: dict[str, Any], server: str | None = None) -> Issue:
         affected=names(fields.get("versions")),
         fix_versions=names(fields.get("fixVersions")),
         title=text(fields.get("summary")),
-        url=web_address(f"{server}/browse/{key}"),
-        kinds=optional(names, fields.get("issuetype")),
-        resolution=text(fields["resolution"]) if "resolution" in fields else None,
-        status=optional(text, fields.get("status")),
+        url=None if server.startswith(_GATEWAY) else web_address(f"{server}/browse/{key}"),
+        kinds=optional(names, _untranslated(fields.get("issuetype"))),
+        resolution=text(_untranslated(fields["resolution"])) if "resolution" in fields else None,
+        status=optional(text, _untranslated(fields.get("status"))),
         parent=jira_key(fields["parent"]["key"]) if fields.get("parent") else None,
         id=optional(str, record.get("id")),
+        caused_by=names(causes + blamed_commits(_words(fields.get("description")))),
     )
+
+
+def _untranslated(value: Any) -> Any:
+    return value.get("untranslatedName") or value if isinstance(value, dict) else value
+
+
+def _words(description: Any) -> str:
+    """Version 3 of the API gives a tree of nodes instead of text."""
+    if isinstance(description, dict):
+        return description.get("text") or " ".join(map(_words, description.get("content", ())))
+    return text(description)

@@ -11,6 +11,7 @@ from labelkit.trackers.tracker import Mentions, Option, Tracker
 _CLASSES = (
     "labelkit.trackers.jira:Jira",
     "labelkit.trackers.github:GitHub",
+    "labelkit.trackers.gitlab:GitLab",
     "labelkit.trackers.bugzilla:Bugzilla",
 )
 TRACKERS: dict[str, type[Tracker]] = {tracker.name: tracker for tracker in map(resolve_name, _CLASSES)}
@@ -26,7 +27,7 @@ OPTIONS = (
     Option(
         "bug_types",
         "A,B",
-        "The issue types or GitHub labels that mean a bug.  [default: Bug, Defect]",
+        "The issue types or labels that mean a bug.  [default: Bug, Defect]",
         shared=True,
         takes="names",
     ),
@@ -43,6 +44,7 @@ OPTIONS = (
         "How a CSV file spells its dates: dmy, mdy, ymd, or a pattern such as '%d/%m/%Y %H:%M'.",
         shared=True,
     ),
+    Option("partial_issues", "", "Go on although the issue list has a hole.", shared=True, takes="flag"),
 )
 KEYWORDS = tuple(option.name for option in OPTIONS)
 PROJECT_KEYWORDS = tuple(option.name for option in OPTIONS if not option.shared)
@@ -71,7 +73,7 @@ class TrackerOptions(dict[str, Any]):
 
 
 def _listed(option: Option, value: Any) -> Any:
-    if value is None or option.takes == "text":
+    if value is None or option.takes in ("text", "flag"):
         return value
     if option.takes == "files":
         return [value] if isinstance(value, str | os.PathLike) else list(value) or None
@@ -81,9 +83,7 @@ def _listed(option: Option, value: Any) -> Any:
 
 
 def mention_finder(issues: Sequence[Issue]) -> Mentions:
-    """Finds what a commit message names, in the ways of these issues' trackers. Plain keys come first."""
+    """Finds what a commit message names, in the ways of these issues' trackers."""
     own = {name: [issue for issue in issues if issue.tracker == name] for name in TRACKERS}
     finders = [tracker.mentions(own[name]) for name, tracker in TRACKERS.items() if own[name]]
-    return lambda message, subject: sorted(
-        (found for find in finders for found in find(message, subject)), key=lambda found: found[1] != "key"
-    )
+    return lambda message: [found for find in finders for found in find(message)]

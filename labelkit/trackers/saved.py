@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from datetime import datetime
 from operator import attrgetter
@@ -21,10 +21,10 @@ values = attrgetter(*_FIELDS)
 encode = json.JSONEncoder(default=datetime.isoformat, check_circular=False).encode
 
 
-def dump(issues: Iterable[Issue]) -> bytes:
+def dump(issues: Iterable[Issue], downloaded: Mapping[str, int]) -> bytes:
     """JSON with an issue on each line, so that two downloads can be compared with diff."""
     lines = ",\n".join(encode(as_record(values(issue))) for issue in issues)
-    return f'{{"{MARK}": {FORMAT}, "issues": [\n{lines}\n]}}\n'.encode()
+    return f'{{"{MARK}": {FORMAT}, "downloaded": {encode(downloaded)}, "issues": [\n{lines}\n]}}\n'.encode()
 
 
 def as_record(row: Iterable[Any]) -> dict[str, Any]:
@@ -54,4 +54,6 @@ def restore(record: dict[str, Any]) -> Issue:
         id=optional(text, record["id"]),
         is_bug=optional(bool, record["is_bug"]),
         is_fixed=optional(bool, record["is_fixed"]),
+        caused_by=names(record.get("caused_by")),
+        commits=names(record.get("commits")),
     )

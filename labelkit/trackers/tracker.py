@@ -19,12 +19,22 @@ from urllib.parse import urlsplit
 
 from labelkit.runtime.errors import InputError
 from labelkit.trackers.issue import Issue, Source
+from labelkit.trackers.translations import in_english
 
 if TYPE_CHECKING:
     from requests import Response, Session
 
-Mentions = Callable[[str, str], Iterable[tuple[str, str]]]
-"""From a commit message and its subject line to the key of each issue that it names, and how it names it."""
+
+class Mention(NamedTuple):
+    """A place where a commit message names an issue, which need not be in the list."""
+
+    key: str
+    how: str
+    start: int
+    end: int
+
+
+Mentions = Callable[[str], Iterable[Mention]]
 
 
 class Option(NamedTuple):
@@ -35,7 +45,7 @@ class Option(NamedTuple):
     help: str
     shared: bool = False
     """Whether it can hold for all the projects of a corpus."""
-    takes: Literal["text", "names", "files"] = "text"
+    takes: Literal["text", "names", "files", "flag"] = "text"
 
     @property
     def flag(self) -> str:
@@ -91,17 +101,18 @@ class Tracker(ABC):
     accept = "application/json"
     longest_silence: float = 30
     first_rate_limit_wait: float = 2
-    fixed_resolution: str | None = None
-    """The only one that means fixed, on a tracker whose projects cannot name their own."""
+    headers: ClassVar[Mapping[str, str]] = {}
+    names_its_resolutions = True
+    """Whether a project can have resolutions of its own, which `--fixed-resolutions` chooses from."""
 
     @staticmethod
     @abstractmethod
     def locate(options: Mapping[str, Any], origin_url: str | None, files: Sequence[Source]) -> Address | None:
         """Called if any of its options is given. None if the files serve instead of a server."""
 
-    @staticmethod
+    @classmethod
     @abstractmethod
-    def mentions(issues: Sequence[Issue]) -> Mentions:
+    def mentions(cls, issues: Sequence[Issue]) -> Mentions:
         """How commit messages name these issues, which are all its own."""
 
     @staticmethod
@@ -117,10 +128,11 @@ class Tracker(ABC):
     @staticmethod
     def means_bug(kind: str) -> bool:
         """Whether this type or label means a bug, if `--bug-types` does not say."""
-        return kind.strip().casefold() in ("bug", "defect")
+        return in_english(kind) in ("bug", "defect")
 
     def __init__(self, address: Address, session: Session) -> None:
         self.address, self.session = address, session
+        self.notes = list(address.notes)
 
     def __str__(self) -> str:
         return f"{self.title} at {self.address.url}"
@@ -185,7 +197,7 @@ def server_url(text: str, name: str, page: re.Pattern[str] | None = None) -> str
     if re.search("[@?#]", text):
         raise InputError(
             f"{name} takes the server's address alone, without a user name, password or query. "
-            "Credentials go in JIRA_TOKEN or GITHUB_TOKEN."
+            "Credentials go in JIRA_TOKEN, GITHUB_TOKEN or GITLAB_TOKEN."
         )
     url = text if "://" in text else f"https://{text}"
     try:
@@ -206,10 +218,16 @@ def read_token(name: str) -> str:
     return token
 
 
-def with_token(url: str, project: str, variable: str, user: str = "") -> Address:
-    """An address that is sent the token in this environment variable, if there is one."""
+def with_token(url: str, project: str, variable: str, user: str = "", bound_by: str = "") -> Address:
+    """An address that is sent the token in this environment variable, if there is one.
+
+    `bound_by` is the variable that may name the only server to get the token.
+    """
     if not (token := read_token(variable)):
         return Address(url, project)
+    if (own := os.environ.get(bound_by, "").strip()) and origin(server_url(own, bound_by)) != origin(url):
+        note = f"{variable} belongs to the server in {bound_by}, and was not sent to {url}."
+        return Address(url, project, notes=(note,))
     if not url.startswith("https://") and not is_loopback(url):
         raise InputError(
             f"{variable} is not sent over plain HTTP to {url}. Use https://, or unset {variable}."
@@ -223,7 +241,9 @@ def with_token(url: str, project: str, variable: str, user: str = "") -> Address
 def without_query(url: str) -> str:
     """Users paste the address of the page that they are looking at, with its query."""
     if "@" in url:
-        raise InputError("The tracker's address holds a user name or password. Tokens go in JIRA_TOKEN.")
+        raise InputError(
+            "The tracker's address holds a user name or password. Tokens go in JIRA_TOKEN or GITLAB_TOKEN."
+        )
     try:
         return urlsplit(url)._replace(query="", fragment="").geturl()
     except ValueError:

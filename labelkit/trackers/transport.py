@@ -42,6 +42,7 @@ class Transport(HTTPAdapter):
                 "User-Agent": f"labelkit/{VERSION}",
                 "Accept": tracker.accept,
                 "Content-Type": "application/json",
+                **tracker.headers,
             }
         )
         tracker.session.adapters.clear()

@@ -1,4 +1,4 @@
-"""Issues from files: Jira's CSV, XML and JSON exports, lists made by scripts, and labelkit's own."""
+"""Issues from files: the trackers' exports and saved answers, lists made by scripts, and labelkit's own."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -12,8 +12,6 @@ from labelkit.trackers.issue import Source, split_key
 # Each module has `STARTS`, the ways in which its files begin, and `read`. The first that fits reads a file.
 FORMATS = [import_module(f"{__name__}.{name}") for name in ("from_xml", "from_json", "from_csv")]
 
-_WAY_FORWARD = "Export the remaining pages too, and give each file with its own --issues."
-
 
 def read_export(path: Path, date_format: DateFormat) -> Source:
     if path.is_dir():
@@ -22,8 +20,8 @@ def read_export(path: Path, date_format: DateFormat) -> Source:
     return next(form for form in FORMATS if text.startswith(form.STARTS)).read(path, text, date_format)
 
 
-def check_complete(sources: Sequence[Source]) -> None:
-    """Refuse an export that says it is a part, unless the other sources make up the rest."""
+def missing_pages(sources: Sequence[Source]) -> str | None:
+    """What is lacking, if an export says that it is a part and the other sources do not make up the rest."""
     keys = {issue.key for source in sources for issue in source.issues}
     projects = [split_key(key)[0] for key in keys]
     for source in sources:
@@ -31,10 +29,8 @@ def check_complete(sources: Sequence[Source]) -> None:
             own = {split_key(issue.key)[0] for issue in source.issues}
             read = sum(project in own for project in projects) if own else len(keys)
             if read < source.total:
-                raise InputError(
-                    f"{source.name} is part of an export of {source.total} issues, "
-                    f"of which only {read} were given. {_WAY_FORWARD}"
-                )
+                return f"{source.name} is part of an export of {source.total} issues, of which only {read} were given."
     paged = [source for source in sources if source.is_last is not None]
     if paged and not any(source.is_last for source in paged):
-        raise InputError(f"{paged[-1].name} is not the last page of its search. {_WAY_FORWARD}")
+        return f"{paged[-1].name} is not the last page of its search."
+    return None

@@ -11,9 +11,10 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from labelkit.runtime.errors import InputError
+from labelkit.trackers.causes import blamed_commits
 from labelkit.trackers.dates import DateFormat, in_utc
 from labelkit.trackers.issue import Issue, Source, expecting, names, optional, web_address
-from labelkit.trackers.jira import jira_key
+from labelkit.trackers.jira import CAUSE_LINK, jira_key
 
 STARTS = "<"
 _ADVICE = "Export it again from Jira's issue search, with Export > XML."
@@ -46,6 +47,13 @@ def _issue(item: Element) -> Issue:
     if key is None:
         raise KeyError("key")
     unresolved = resolution is not None and resolution.get("id") == _UNRESOLVED_ID
+    causes = [
+        cause.text
+        for links in item.iterfind("issuelinks/issuelinktype/*")
+        if CAUSE_LINK.fullmatch(links.get("description", ""))
+        for cause in links.iter("issuekey")
+    ]
+    description = re.sub(r"<[^<>]*>", " ", item.findtext("description", ""))
     return Issue(
         key=jira_key(key.text or ""),
         tracker="jira",
@@ -61,6 +69,7 @@ def _issue(item: Element) -> Issue:
         status=optional(str.strip, item.findtext("status")),
         parent=optional(jira_key, item.findtext("parent")),
         id=key.get("id"),
+        caused_by=names([*causes, *blamed_commits(description)]),
     )
 
 

@@ -1,0 +1,79 @@
+"""Find the ranges of issues that a list lacks, by the commits that name them.
+
+A gap in the numbers proves nothing: the list may hold only the bugs, and numbers go to pull requests, other
+products and deleted spam. It is a hole if commits name many issues in it, although elsewhere the issues that
+they name are in the list far too often for that to be chance.
+"""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from labelkit.history import CommitGraph
+from labelkit.trackers import Issue, Mention
+from labelkit.trackers.issue import split_key
+
+_CHANCE = 1e-6
+_FEWEST_NAMED = 5
+# A list in which more of the named issues are than this holds all kinds, not only the bugs.
+_ALL_KINDS = 0.9
+# Features come in runs, as a project starts or is planned, so a list of bugs needs a far larger gap.
+_LEAST_SHARE, _LEAST_SHARE_OF_BUGS = 0.02, 0.1
+_ALWAYS_TOO_MANY = 100
+
+
+class Hole(NamedTuple):
+    tracker: str
+    first: str
+    last: str
+    named: int
+    """How many of the missing issues commits name."""
+    is_at_end: bool
+
+    def __str__(self) -> str:
+        return f"nothing from {self.first} to {self.last}, although commits name {self.named:,} issues in that range"
+
+
+def find_holes(
+    issues: Sequence[Issue], graph: CommitGraph, mentions: Mapping[str, Sequence[Mention]]
+) -> list[Hole]:
+    series = defaultdict(list)
+    for issue in issues:
+        series[split_key(issue.key)[0]].append(issue)
+    keys = {issue.key for issue in issues}
+    first_named: dict[str, dict[int, int]] = defaultdict(dict)
+    for id, own in mentions.items():
+        # While a project kept its issues elsewhere, "closes #12" meant a pull request.
+        is_tracked_elsewhere = any(one.key in keys and one.key[0] != "#" for one in own)
+        for prefix, number in (split_key(one.key) for one in own):
+            if not (prefix == "#" and is_tracked_elsewhere):
+                first_named[prefix].setdefault(number, graph[id].committed)
+    return [hole for prefix, own in series.items() for hole in _holes(prefix, own, first_named[prefix])]
+
+
+def _holes(prefix: str, issues: Sequence[Issue], first_named: Mapping[int, int]) -> Iterator[Hole]:
+    listed = {split_key(issue.key)[1] for issue in issues}
+    numbers = sorted(listed)
+    dates = [date for issue in issues for date in (issue.created, issue.resolved, issue.updated) if date]
+    exported = max(dates).timestamp() if dates else 0
+    # What was reported after the export is not missing from it.
+    named = [number for number, time in first_named.items() if 0 < number <= numbers[-1] or time < exported]
+    gaps = defaultdict(list)
+    for number in named:
+        if number and number not in listed:
+            gaps[bisect_left(numbers, number)].append(number)
+    found = sum(number in listed for number in named)
+    for at, missing in sorted(gaps.items()):
+        # Other large gaps may be holes too, and would hide this one.
+        others = sum(min(len(own), _FEWEST_NAMED) for place, own in gaps.items() if place != at)
+        rate = (found + 1) / (found + others + 2)
+        least = _LEAST_SHARE if rate > _ALL_KINDS else _LEAST_SHARE_OF_BUGS
+        is_large = len(missing) >= max(
+            _FEWEST_NAMED, min(least * len(named), _ALWAYS_TOO_MANY / _LEAST_SHARE * least)
+        )
+        if is_large and len(missing) * math.log(1 - rate) < math.log(_CHANCE):
+            is_at_end = at == len(numbers)
+            first, last = numbers[at - 1] + 1 if at else 1, max(missing) if is_at_end else numbers[at] - 1
+            yield Hole(issues[0].tracker, f"{prefix}{first}", f"{prefix}{last}", len(missing), is_at_end)
