@@ -12,9 +12,9 @@ from benchmarks.timing import parser, print_ratio, time_process
 from labelkit.trackers.jira import FIELDS
 from tests.support.tracker_cases import Project
 
-# The largest pages that Data Center and Bugzilla give by default, and that GitHub gives at all.
+# The largest pages that Data Center and Bugzilla give by default, and that GitHub and GitLab give at all.
 # Cloud's depends on the fields.
-CAPS = {"data center": 1000, "cloud": 100, "github": 100, "bugzilla": 10_000}
+CAPS = {"data center": 1000, "cloud": 100, "github": 100, "gitlab": 100, "bugzilla": 10_000}
 
 OURS = """
 from labelkit.trackers import TrackerOptions, load_issues
@@ -33,7 +33,7 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--issues", type=int, default=50_000)
     given = arguments.parse_args()
-    for name in ("JIRA_URL", "JIRA_TOKEN", "GITHUB_TOKEN"):
+    for name in ("JIRA_URL", "JIRA_TOKEN", "GITHUB_TOKEN", "GITLAB_TOKEN"):
         os.environ.pop(name, None)
     for kind, cap in CAPS.items():
         project = Project.of(kind, given.issues, cap)

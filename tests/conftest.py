@@ -22,7 +22,15 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def private_environment(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LABELKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
-    for name in ("JIRA_URL", "JIRA_TOKEN", "JIRA_EMAIL", "GITHUB_TOKEN", "GITHUB_API_URL"):
+    for name in (
+        "JIRA_URL",
+        "JIRA_TOKEN",
+        "JIRA_EMAIL",
+        "GITHUB_TOKEN",
+        "GITLAB_TOKEN",
+        "GITLAB_HOST",
+        "GITHUB_API_URL",
+    ):
         monkeypatch.delenv(name, raising=False)
 
 

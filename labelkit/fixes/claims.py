@@ -50,7 +50,7 @@ _BLAMES = re.compile(
 _BLAMED = re.compile(r"[\])]? (?:has |had )?(?:introduced|caused|broke|added|changed|removed)\b")
 _ASIDE = re.compile(
     r"\b(?:see also|also see|cf|similar(?:ly)? (?:to|as)|(?:un)?like|as (?:in|with)|same as|depend\w* on"
-    rf"|blocked (?:by|on)|prepar\w+(?: \w+)? for|until|towards?|unrelated to|unblocks?){_LEAD}",
+    rf"|blocked (?:by|on)|prepar\w+(?: \w+)? for|until|towards?|unrelated to|unblocks?|(?:will|should) help(?: with)?){_LEAD}",
     re.I,
 )
 _LATER = re.compile(
@@ -64,6 +64,7 @@ _WORDS_OF_A_REFERENCE = 3
 _ENTRY = re.compile(r"[\s*>-]*(?:[\da-f]{7,40} (?:\[[^\]\n]*\] )?)?\[?")
 _SQUASHED = re.compile(r"squashes the following commits|^Squashed commit of the following", re.I | re.M)
 _PARAGRAPH = re.compile(r"\s*[^\n]*(?:\n[ \t]*[^\s*#>\[-][^\n]*){0,2}")
+_EARLIER_IN_A_LIST = re.compile(r"(?:https?://[^\s\0]*+|\0++[\])]?(?:[,/&+\s]|and\b)*+[\[(#]?)++\Z")
 _MOST_ENTRIES = 5
 _NEAR = 200
 
@@ -80,9 +81,9 @@ def claims(message: str, mentions: Sequence[Mention], undone: set[str]) -> dict[
     loose = {one.key for one, place in placed if place in (Place.ENTRY, Place.PROSE)}
     best: dict[str, Claim] = {}
     for one, place in placed:
-        if topics and one.key not in topics and one.how not in ("closing-word", "pull-request"):
-            place = _BESIDE_ANOTHER.get(place, place)
-        elif not topics and len(loose) > (_MOST_ENTRIES if place is Place.ENTRY else 2):
+        if (topics and one.key not in topics and one.how not in ("closing-word", "pull-request")) or (
+            not topics and len(loose) > (_MOST_ENTRIES if place is Place.ENTRY else 2)
+        ):
             place = _BESIDE_ANOTHER.get(place, place)
         if one.key not in best or place.confidence > best[one.key].place.confidence:
             best[one.key] = Claim(place, one.how)
@@ -107,6 +108,10 @@ class _Reading:
         # git takes the whole first paragraph for the subject, and old messages wrap theirs.
         paragraph = _PARAGRAPH.match(message)
         self.subject_end = paragraph.end() if paragraph else 0
+        self._starts_with_an_issue = any(
+            not re.search(r"\w", message[: min(one.start, 99)]) for one in mentions if one.end
+        )
+        self._first_line_end = len(message) - len(message.lstrip().partition("\n")[2]) - 1
         squashed = _SQUASHED.search(message)
         self._squashed_from = squashed.end() if squashed else len(message)
 
@@ -116,9 +121,7 @@ class _Reading:
         text, start, end = self._text, mention.start, mention.end
         before = _SENTENCE_END.split(text[max(0, start - _NEAR) : start])[-1]
         after = _SENTENCE_END.split(text[end : end + _NEAR])[0]
-        lead = re.sub(r"(?:(?:https?://\S*?)?\0+[\])]?(?:[,/&+\s]|and\b)*[\[(#]?)+\Z", "", before).replace(
-            "\n", " "
-        )
+        lead = _EARLIER_IN_A_LIST.sub("", before).replace("\n", " ")
         if _DENIES.search(lead):
             return Place.PASSING
         if mention.how == "closing-word":
@@ -131,12 +134,15 @@ class _Reading:
             return Place.CLOSED
         if _ASIDE.search(lead):
             return Place.PASSING
-        if start < self.subject_end:
-            return Place.SUBJECT
-        if _LATER.search(f"{before} {after}") and not _ENTRY.fullmatch(lead):
-            return Place.PASSING
         rest = re.sub(r"https?://\S*", "", f"{lead} {after.partition(chr(10))[0]}")
-        if len(re.findall(r"[^\W\d]+", rest)) <= _WORDS_OF_A_REFERENCE:
+        is_bare = len(re.findall(r"[^\W\d\0]+", rest)) <= _WORDS_OF_A_REFERENCE
+        if start > self._first_line_end and _LATER.search(f"{before} {after}") and not _ENTRY.fullmatch(lead):
+            return Place.PASSING
+        if start < self.subject_end:
+            # "SHOP-2: Rework the view to help with SHOP-1" is about the issue that it starts with.
+            is_second = self._starts_with_an_issue and re.search(r"[^\W\d] \Z", lead) and not is_bare
+            return Place.PROSE if is_second else Place.SUBJECT
+        if is_bare:
             return Place.REFERENCE
         line = text[max(0, start - _NEAR) : start].rpartition("\n")[2]
         return Place.ENTRY if _ENTRY.fullmatch(line) else Place.PROSE

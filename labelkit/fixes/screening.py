@@ -41,7 +41,7 @@ def screened(history: History, links: Sequence[Fix], *, for_sweeps: bool) -> tup
         ):
             left_out.append(
                 LeftOut(
-                    link, f"it is a sweep through {files} source files, though {link.issue} is filed as a bug"
+                    link, f"it is filed as a bug, but is a sweep through {files} source files"
                 )
             )
         elif files > _MANY_FILES:

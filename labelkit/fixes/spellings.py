@@ -94,13 +94,14 @@ class _Series:
             by_spelling[use.spelling].append(use)
         for spelling, own in by_spelling.items():
             trials = self._trials(own)
-            if self._are_references(trials, least_hits=2):
+            # One number after a word may be a quantity. At the start or in brackets it is a tag.
+            if self._are_references(trials, least_hits=1 if spelling.before[0] in "[^" else 2):
                 yield from own
             elif len(trials) < _USES_TO_JUDGE:
                 rare[spelling.digits] += [use for use in own if use.stands_free]
         # Spellings that are too rare to be judged alone are judged together, by the length of the number.
         for own in rare.values():
-            if self._are_references(self._trials(own), least_hits=1):
+            if self._are_references(self._trials(own), least_hits=2):
                 yield from (use for use in own if self._fits(use.number, use.commit))
 
     def _trials(self, uses: Sequence[_Use]) -> list[_Use]:

@@ -11,7 +11,9 @@ _CAUSE = re.compile(
     r"|broke)\b",
     re.IGNORECASE,
 )
-_DOUBT = re.compile(r"(?:\b(?:not|never|whether|if|maybe|perhaps|might|may|could)|n't)\b[^.,;\n]*\Z", re.I)
+_DOUBT = re.compile(
+    r"(?:\b(?:not|never|still|also|whether|if|maybe|perhaps|might|may|could)|n't)\b[^.,;\n]*\Z", re.I
+)
 # Most descriptions hold no commit id, and this finds that out far sooner than the patterns above.
 _ID = re.compile(r"[\da-fA-F]{7}")
 

@@ -62,6 +62,7 @@ def in_english(name: str) -> str:
 
 def date_in_english(date: str) -> str:
     """Takes lower case."""
-    date = re.sub(r"(?<=\d)月(?=/)", "", date)
+    date = re.sub(r"(?<=/)(1[0-2]|0?[1-9])月(?=/)", lambda month: list(_MONTHS)[int(month[1]) - 1], date)
     date = re.sub(r"([^\W\d]+)\.?", lambda word: _DATE_WORDS.get(word[1], word[0]), date)
+    date = re.sub(r"\b([ap])\. m\.", r"\1m", date)
     return re.sub(r"([ap]m) ?([\d:]+)$", r"\2 \1", date)

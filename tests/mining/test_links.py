@@ -28,7 +28,7 @@ ISSUES = [
 def linked(*messages, parents=0):
     """The issues that the last of these commits fixes."""
     commits = [Commit(str(n) * 40, ("0",) * parents, "a", n, n, text) for n, text in enumerate(messages, 1)]
-    links, _ = IssueLinker(ISSUES).link(CommitGraph(commits))
+    links, _ = IssueLinker(ISSUES, CommitGraph(commits)).link()
     return [link.issue for link in links if link.commit is commits[-1]]
 
 

@@ -1,5 +1,7 @@
 """GitHub's issues API on loopback. Name it in GITHUB_API_URL."""
 
+import json
+import re
 from urllib.parse import urlencode
 
 from tests.support.loopback import LoopbackServer, Reply
@@ -35,6 +37,7 @@ class GitHubServer(LoopbackServer):
         super().__init__()
         self.records = sorted(records, key=lambda record: record["number"])
         self.repository, self.cap, self.authorization = repository, cap, authorization
+        self.commits, self.closers = {}, {}
 
     def answer(self, request):
         login = request.headers.get("Authorization")
@@ -42,6 +45,18 @@ class GitHubServer(LoopbackServer):
             return Reply({"message": "Bad credentials"}, 401) if login else super().answer(request)
         if request.path == "/search/issues" and request.get("q") == f"repo:{self.repository} is:issue":
             return Reply({"total_count": sum("pull_request" not in record for record in self.records)})
+        if pull := re.fullmatch(rf"/repos/{self.repository}/pulls/(\d+)(/commits)?", request.path):
+            record = next(record for record in self.records if record["number"] == int(pull[1]))
+            return Reply(
+                self.commits.get(int(pull[1]), []) if pull[2] else {"merge_commit_sha": None} | record
+            )
+        if request.path == "/graphql" and login:
+            asked = re.findall(r"(\w+): issue\(number: (\d+)\)", json.loads(request.body)["query"])
+            issues = {
+                name: {"timelineItems": {"nodes": [{"closer": self.closers.get(int(n))}]}}
+                for name, n in asked
+            }
+            return Reply({"data": {"repository": issues}})
         if request.path not in (f"/repos/{self.repository}/issues", "/repositories/1/issues"):
             return super().answer(request)
         if request.get("page") and not request.get("after"):

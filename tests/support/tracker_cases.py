@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 from labelkit.trackers import TrackerOptions, load_issues
 from tests.support.bugzilla_server import BugzillaServer, bugzilla_bug
 from tests.support.github_server import GitHubServer, github_issue
+from tests.support.gitlab_server import GitLabServer, gitlab_issue
 from tests.support.jira_server import JiraServer, jira_record
 from tests.support.loopback import LoopbackServer
 
-KINDS = ("data center", "cloud", "github", "bugzilla")
+KINDS = ("data center", "cloud", "github", "gitlab", "bugzilla")
 
 
 def load(origin_url=None, **options):
@@ -31,6 +32,9 @@ class Project:
         if kind == "github":
             server = GitHubServer([github_issue(number, "bug") for number in numbers], cap=cap)
             return cls(kind, server, {"github": "acme/shop"}, {"GITHUB_API_URL": server.url})
+        if kind == "gitlab":
+            server = GitLabServer([gitlab_issue(number, "bug") for number in numbers], cap=cap)
+            return cls(kind, server, {"gitlab": server.project_url}, {})
         if kind == "bugzilla":
             server = BugzillaServer([bugzilla_bug(number) for number in numbers], cap=cap)
             return cls(kind, server, {"bugzilla_url": server.url, "bugzilla_product": "Shop"}, {})
@@ -52,7 +56,7 @@ class Project:
 
     def reopen(self, index):
         record, now = self.server.records[index], f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
-        if self.kind == "github":
+        if self.kind in ("github", "gitlab"):
             record.update(state="open", updated_at=now)
         elif self.kind == "bugzilla":
             record.update(resolution="", last_change_time=now)

@@ -59,3 +59,12 @@ def test_an_error_with_status_200_is_an_error(serve):
 def test_the_address_and_the_product_are_both_needed():
     with pytest.raises(InputError, match="needs both"):
         load(bugzilla_product="Shop")
+
+
+def test_the_date_of_closing_and_the_cause_are_asked_for(serve):
+    closed = {"cf_last_closed": "2019-02-01T00:00:00Z"}
+    server = serve(
+        BugzillaServer([bugzilla_bug(1, regressed_by=[7], **closed), bugzilla_bug(2, "", **closed)])
+    )
+    fixed, reopened = load(bugzilla_url=server.url, bugzilla_product="Shop").issues
+    assert (fixed.resolved.month, fixed.caused_by, reopened.resolved) == (2, ("bug-7",), None)

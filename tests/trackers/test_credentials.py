@@ -15,13 +15,14 @@ from tests.support.loopback import LoopbackServer, Reply
 from tests.support.tracker_cases import KINDS, Project, load
 
 TOKEN = "made-up-token-123"
+VARIABLES = {"github": "GITHUB_TOKEN", "gitlab": "GITLAB_TOKEN"}
 BASIC = b64encode(f"me@example.org:{TOKEN}".encode()).decode()
 
 
-@pytest.fixture(params=["data center", "cloud", "github"])
+@pytest.fixture(params=["data center", "cloud", "github", "gitlab"])
 def private(request, serve, monkeypatch):
     project = Project.of(request.param, size=25, cap=10).start(serve, monkeypatch)
-    monkeypatch.setenv("GITHUB_TOKEN" if project.kind == "github" else "JIRA_TOKEN", TOKEN + "\n")
+    monkeypatch.setenv(VARIABLES.get(project.kind, "JIRA_TOKEN"), TOKEN + "\n")
     project.server.authorization = f"Bearer {TOKEN}"
     if project.kind == "cloud":
         monkeypatch.setenv("JIRA_EMAIL", "me@example.org")
@@ -58,7 +59,7 @@ def test_a_wrong_token_is_an_error_even_with_status_200(private):
 
 
 def test_a_private_project_without_a_token_says_so(private, monkeypatch):
-    monkeypatch.delenv("GITHUB_TOKEN" if private.kind == "github" else "JIRA_TOKEN")
+    monkeypatch.delenv(VARIABLES.get(private.kind, "JIRA_TOKEN"))
     with pytest.raises(InputError, match=r"needs \w+_TOKEN"):
         private.load()
 

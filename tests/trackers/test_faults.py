@@ -45,8 +45,8 @@ def project(request, serve, monkeypatch):
 
 def test_a_capped_page_size_loses_nothing(project):
     assert project.numbers() == ALL
-    # Cloud first answers 410 to the old search, and Bugzilla tells its end only by an empty page.
-    assert len(project.server.requests) == {"cloud": 4, "bugzilla": 4}.get(project.kind, 3)
+    # Cloud first answers 410 to the old search, Bugzilla ends with an empty page, GitLab has merge requests.
+    assert len(project.server.requests) == {"cloud": 4, "bugzilla": 4, "gitlab": 4}.get(project.kind, 3)
 
 
 @pytest.mark.parametrize("fault", PASSING)
@@ -122,7 +122,7 @@ def test_a_server_that_repeats_a_page_is_found_out(project):
         project.load()
 
 
-@pytest.mark.parametrize("project", ["data center", "github", "bugzilla"], indirect=True)
+@pytest.mark.parametrize("project", ["data center", "github", "gitlab", "bugzilla"], indirect=True)
 def test_an_issue_deleted_meanwhile_hides_no_other(project):
     def delete_one(request):
         del project.server.records[2]

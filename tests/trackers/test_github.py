@@ -1,7 +1,9 @@
 import pytest
 
+import labelkit
 from labelkit import InputError
-from labelkit.trackers.github import closed_issue_numbers
+from labelkit.trackers.github import GitHub
+from tests.support.cart import CART, FAULTY, FIXED
 from tests.support.github_server import GitHubServer, github_issue, github_pull
 from tests.support.jira_server import JiraServer, jira_record
 from tests.support.loopback import Reply
@@ -24,11 +26,13 @@ def fixed_bugs(**options):
 
 def test_a_bug_has_the_type_or_a_bug_label(github):
     bug_labels = ["bug", "Type: Bug", "kind/bug", "C-bug", "\N{BUG} Bug", ":bug: bug", "type:bug"]
+    bug_labels += ["00 - Bug", "a:bug", "Issue Type: Bug Report", "Bug: crash", "confirmed-bug"]
     others = ["not a bug", "debug", "bug?", "bugzilla", "enhancement"]
+    others += ["Status: not-a-bug", "non-bug", "upstream: bug", "area: bug tracker", "no bug"]
     labelled = [github_issue(number, label) for number, label in enumerate(bug_labels + others, start=2)]
     github(github_issue(1, type={"name": "Bug"}), *labelled)
-    assert fixed_bugs() == [f"#{number}" for number in range(1, 9)]
-    assert fixed_bugs(bug_types="Debug") == ["#10"]
+    assert fixed_bugs() == [f"#{number}" for number in range(1, 14)]
+    assert fixed_bugs(bug_types="Debug") == ["#15"]
 
 
 def test_a_bug_is_fixed_when_closed_unless_as_not_planned_or_duplicate(github):
@@ -109,8 +113,40 @@ def test_a_repository_without_bugs_beside_a_jira_project_with_some_gets_a_note(g
     ],
 )
 def test_closing_words(text, numbers):
-    assert closed_issue_numbers(text, "acme/shop") == numbers
+    assert GitHub.closed_by(text, "acme/shop") == [f"#{number}" for number in numbers]
 
 
 def test_without_a_repository_only_bare_numbers_count():
-    assert closed_issue_numbers("Fixes #1, fixes acme/shop#2", None) == [1]
+    assert GitHub.closed_by("Fixes #1, fixes acme/shop#2", None) == ["#1"]
+
+
+def links(result):
+    return dict(zip(result.fixes["issue"], result.fixes["commit"], strict=True))
+
+
+def test_a_rebased_pull_request_is_found_by_its_commits_also_offline(github, repo, tmp_path):
+    repo.commit("Correct the sign", {CART: FAULTY}, tag="v1.0")
+    squashed = repo.commit("Correct the sum (#11)")
+    rebased = repo.commit("Correct the sign", {CART: FIXED})
+    bugs = [github_issue(number, "bug") for number in (1, 2, 3)]
+    server = github(*bugs, *(github_pull(10 + number, f"Fixes #{number}") for number in (1, 2, 3)))
+    commit = {"author": {"date": repo.now.isoformat()}, "message": "Correct the sign"}
+    server.commits[12] = [{"sha": "a" * 40, "commit": commit}]
+    result = labelkit.mine(repo, github="acme/shop", output=tmp_path / "out")
+    assert links(result) == {"#1": squashed, "#2": rebased}
+    assert any("pull requests 13," in warning for warning in result.summary["warnings"])
+    assert not any("/pulls/11" in request.path for request in server.requests)
+    assert links(labelkit.mine(repo, issues=tmp_path / "out/issues.json")) == links(result)
+
+
+def test_a_pull_request_that_was_linked_by_hand_needs_a_token(github, repo, monkeypatch):
+    repo.commit("Start", {CART: FAULTY}, tag="v1.0")
+    named, by_hand = repo.commit("Fixes #1"), repo.commit("Correct the sign (#5)", {CART: FIXED})
+    server = github(*(github_issue(number, "bug") for number in (1, 2, 3)))
+    server.closers = {
+        number: {"number": 5, "url": f"https://github.com/{owner}/shop/pull/5"}
+        for number, owner in ((2, "acme"), (3, "other"))
+    }
+    assert any("GITHUB_TOKEN" in note for note in labelkit.mine(repo, github="acme/shop").summary["warnings"])
+    monkeypatch.setenv("GITHUB_TOKEN", "made-up")
+    assert links(labelkit.mine(repo, github="acme/shop")) == {"#1": named, "#2": by_hand}

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -144,3 +145,33 @@ def test_searches_are_those_of_the_jira_client(serve, cloud):
     theirs = server.requests[-1]
     theirs.query.pop("validateQuery", None)  # The client spells out Jira's default.
     assert (ours.path, ours.query) == (theirs.path, theirs.query)
+
+
+def test_english_names_are_asked_for_and_translated_ones_understood(serve):
+    record = jira_record(
+        "SHOP-1", resolution="Fertig", issuetype={"name": "Virhe", "untranslatedName": "Bug"}
+    )
+    server = serve(JiraServer([record]))
+    assert load(jira_project="SHOP", jira_url=server.url).issues[0].is_fixed_bug
+    headers = server.requests[0].headers
+    assert (headers["Accept-Language"], headers["X-Force-Accept-Language"]) == ("en", "true")
+
+
+def test_a_token_with_scopes_goes_to_the_gateway_once_the_site_refuses_it(serve, monkeypatch):
+    cloud_id = "00000000-0000-4000-8000-000000000001"
+    site = serve(JiraServer([], cloud=True, authorization="Another"))
+    gateway = serve(JiraServer([jira_record("SHOP-1")], cloud=True, authorization="Bearer scoped"))
+    site.mishaps = {3: Reply({"cloudId": cloud_id})}
+    gateway.fail_from(
+        1, lambda request: gateway.answer(replace(request, path=request.path.partition(cloud_id)[2]))
+    )
+    monkeypatch.setattr("labelkit.trackers.jira._GATEWAY", f"{gateway.url}/ex/jira/")
+    monkeypatch.setenv("JIRA_TOKEN", "scoped")
+    with pytest.raises(InputError, match="did not accept the login"):
+        load(jira_project="SHOP", jira_url=site.url)
+    assert not gateway.requests
+
+    site.requests.clear()
+    monkeypatch.setattr("labelkit.trackers.jira._CLOUD_SITE", re.compile(re.escape(site.url)))
+    assert load(jira_project="SHOP", jira_url=site.url).issues[0].url == f"{site.url}/browse/SHOP-1"
+    assert (site.requests[2].path, site.requests[2].headers["Authorization"]) == ("/_edge/tenant_info", None)

@@ -15,8 +15,15 @@ ISSUES = [
 
 
 def test_keywords_are_about_one_project_or_shared_by_a_corpus():
-    assert PROJECT_KEYWORDS == ("jira_project", "github", "bugzilla_product", "issues")
-    assert SHARED_KEYWORDS == ("jira_url", "bugzilla_url", "bug_types", "fixed_resolutions", "date_format")
+    assert PROJECT_KEYWORDS == ("jira_project", "github", "gitlab", "bugzilla_product", "issues")
+    assert SHARED_KEYWORDS == (
+        "jira_url",
+        "bugzilla_url",
+        "bug_types",
+        "fixed_resolutions",
+        "date_format",
+        "partial_issues",
+    )
 
 
 def test_names_and_files_become_lists_and_survive_a_trip_to_another_process():
@@ -33,10 +40,13 @@ def test_names_and_files_become_lists_and_survive_a_trip_to_another_process():
 def test_a_message_names_issues_in_the_ways_of_their_trackers():
     subject = "Fixes acme/shop#8, fixes other/shop#9, bug 3 and shop-01 (#40)"
     message = f"{subject}\n\nSee (#40), SHIP-2 and shop-1.2"
+
+    def found(issues):
+        return [mention[:2] for mention in mention_finder(issues)(message)]
+
     on_github = [("#8", "closing-word"), ("#7", "pull-request")]
-    assert mention_finder(ISSUES)(message, subject) == [("SHOP-1", "key"), ("bug-3", "key"), *on_github]
-    assert mention_finder(ISSUES[:1])(message, subject) == on_github
-    assert mention_finder([])(message, subject) == []
+    assert found(ISSUES) == [("SHOP-1", "key"), *on_github, ("bug-3", "key")]
+    assert (found(ISSUES[:1]), found([])) == (on_github, [])
 
 
 def test_help_lists_the_trackers_without_loading_a_client():
