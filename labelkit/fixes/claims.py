@@ -32,7 +32,7 @@ class Claim(NamedTuple):
     how: str
 
 
-_NOUNS = r"(?:(?:the|an?|of|for|fix|change|patch|commit|issues?|bugs?|bugzilla|report|jira|ticket|pr|id)\W{1,3}){0,4}"
+_NOUNS = r"(?:(?:the|an?|of|for|fix|change|patch|commit|issues?|bugs?|bugzilla|report|jira|ticket|pr|id|(?:reported|described) in)\W{1,3}){0,4}"
 _LEAD = rf"\W{{0,4}}{_NOUNS}(?:https?://\S*)?\Z"
 _CLOSES = re.compile(
     rf"\b(?:fix(?:e[sd]|ing)?|(?:clos|resolv|solv)(?:e[sd]?|ing)|address(?:e[sd])?){_LEAD}", re.I
@@ -63,7 +63,10 @@ _SENTENCE_END = re.compile(r"[.!?;]\s|\n\s*(?:\n|[-*#>])|\n(?=[\w -]{1,20}:)")
 _WORDS_OF_A_REFERENCE = 3
 _ENTRY = re.compile(r"[\s*>-]*(?:[\da-f]{7,40} (?:\[[^\]\n]*\] )?)?\[?")
 _SQUASHED = re.compile(r"squashes the following commits|^Squashed commit of the following", re.I | re.M)
-_PARAGRAPH = re.compile(r"\s*[^\n]*(?:\n[ \t]*[^\s*#>\[-][^\n]*){0,2}")
+_PARAGRAPH = re.compile(
+    r"\s*(?:(?:Merge pull request|Auto merge of|Merge branch) [^\n]*\n\n(?=[^\s*]))?"
+    r"[^\n]*(?:\n[ \t]*[^\s*#>\[-][^\n]*){0,2}"
+)
 _EARLIER_IN_A_LIST = re.compile(r"(?:https?://[^\s\0]*+|\0++[\])]?(?:[,/&+\s]|and\b)*+[\[(#]?)++\Z")
 _MOST_ENTRIES = 5
 _NEAR = 200
@@ -105,7 +108,8 @@ class _Reading:
         for one in mentions:
             letters[one.start : one.end] = "\0" * (one.end - one.start)
         self._text = "".join(letters)
-        # git takes the whole first paragraph for the subject, and old messages wrap theirs.
+        # git takes the whole first paragraph for the subject, and old messages wrap theirs. A merge's title
+        # follows its subject.
         paragraph = _PARAGRAPH.match(message)
         self.subject_end = paragraph.end() if paragraph else 0
         self._starts_with_an_issue = any(
@@ -121,7 +125,8 @@ class _Reading:
         text, start, end = self._text, mention.start, mention.end
         before = _SENTENCE_END.split(text[max(0, start - _NEAR) : start])[-1]
         after = _SENTENCE_END.split(text[end : end + _NEAR])[0]
-        lead = _EARLIER_IN_A_LIST.sub("", before).replace("\n", " ")
+        lead = _EARLIER_IN_A_LIST.sub("", before)
+        heads_a_line, lead = lead.endswith("\n"), lead.replace("\n", " ")
         if _DENIES.search(lead):
             return Place.PASSING
         if mention.how == "closing-word":
@@ -141,7 +146,7 @@ class _Reading:
         if start < self.subject_end:
             # "SHOP-2: Rework the view to help with SHOP-1" is about the issue that it starts with.
             is_second = self._starts_with_an_issue and re.search(r"[^\W\d] \Z", lead) and not is_bare
-            return Place.PROSE if is_second else Place.SUBJECT
+            return Place.PROSE if is_second and not heads_a_line else Place.SUBJECT
         if is_bare:
             return Place.REFERENCE
         line = text[max(0, start - _NEAR) : start].rpartition("\n")[2]

@@ -132,9 +132,9 @@ def link_issues(history: History, tracker: IssueSet, *, may_be_early: bool = Fal
 
 
 def _check_for_holes(tracker: IssueSet, graph: CommitGraph, linker: IssueLinker) -> list[str]:
-    """Refuse a list with a hole. One that only ends early, or that the tracker itself gave, gets a note."""
+    """Refuse a list with a hole. A doubtful one, or that the tracker itself gave, gets a note."""
     holes = find_holes(tracker.issues, graph, linker.mentions)
-    refused = [hole for hole in holes if not hole.is_at_end and hole.tracker not in tracker.downloaded]
+    refused = [hole for hole in holes if not hole.is_doubtful and hole.tracker not in tracker.downloaded]
     if refused and not tracker.may_be_partial:
         raise InputError(f"The issue list has {'; and '.join(map(str, refused))}. {FILL_THE_HOLE}")
     return [f"The issue list has {hole}. Code that their bugs were in passes for clean." for hole in holes]

@@ -5,7 +5,6 @@ products and deleted spam. It is a hole if commits name many issues in it, altho
 they name are in the list far too often for that to be chance.
 """
 
-import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,7 +20,7 @@ _FEWEST_NAMED = 5
 _ALL_KINDS = 0.9
 # Features come in runs, as a project starts or is planned, so a list of bugs needs a far larger gap.
 _LEAST_SHARE, _LEAST_SHARE_OF_BUGS = 0.02, 0.1
-_ALWAYS_TOO_MANY = 100
+_ALWAYS_TOO_MANY, _ALWAYS_TOO_MANY_OF_BUGS = 30, 500
 
 
 class Hole(NamedTuple):
@@ -30,7 +29,8 @@ class Hole(NamedTuple):
     last: str
     named: int
     """How many of the missing issues commits name."""
-    is_at_end: bool
+    is_doubtful: bool
+    """It is at the list's end, or small enough to be issues that were moved away together."""
 
     def __str__(self) -> str:
         return f"nothing from {self.first} to {self.last}, although commits name {self.named:,} issues in that range"
@@ -69,11 +69,15 @@ def _holes(prefix: str, issues: Sequence[Issue], first_named: Mapping[int, int])
         # Other large gaps may be holes too, and would hide this one.
         others = sum(min(len(own), _FEWEST_NAMED) for place, own in gaps.items() if place != at)
         rate = (found + 1) / (found + others + 2)
-        least = _LEAST_SHARE if rate > _ALL_KINDS else _LEAST_SHARE_OF_BUGS
-        is_large = len(missing) >= max(
-            _FEWEST_NAMED, min(least * len(named), _ALWAYS_TOO_MANY / _LEAST_SHARE * least)
+        has_all_kinds = rate > _ALL_KINDS
+        is_large = len(missing) >= (
+            min(_LEAST_SHARE * len(named), _ALWAYS_TOO_MANY)
+            if has_all_kinds
+            else min(_LEAST_SHARE_OF_BUGS * len(named), _ALWAYS_TOO_MANY_OF_BUGS)
         )
-        if is_large and len(missing) * math.log(1 - rate) < math.log(_CHANCE):
+        is_no_chance = len(missing) >= _FEWEST_NAMED and (1 - rate) ** len(missing) < _CHANCE
+        if is_no_chance and (is_large or has_all_kinds):
             is_at_end = at == len(numbers)
             first, last = numbers[at - 1] + 1 if at else 1, max(missing) if is_at_end else numbers[at] - 1
-            yield Hole(issues[0].tracker, f"{prefix}{first}", f"{prefix}{last}", len(missing), is_at_end)
+            keys = f"{prefix}{first}", f"{prefix}{last}"
+            yield Hole(issues[0].tracker, *keys, len(missing), is_doubtful=is_at_end or not is_large)

@@ -15,7 +15,7 @@ from labelkit.trackers import Issue, Mention, mention_finder
 from labelkit.trackers.issue import commit_mark
 
 # A branch that is named after an issue is not its fix: neither a merge into it, nor each commit made on it.
-_MERGE_TARGET = re.compile(r"\A(Merge .*)( into \S+)")
+_MERGE_TARGET = re.compile(r"\AMerge .*( into \S+)")
 _SVN_PATH = re.compile(r"^git-svn-id: .*", re.MULTILINE)
 
 _HALF_A_YEAR, _TWO_YEARS = 183 * DAY, 730 * DAY
@@ -48,9 +48,12 @@ class IssueLinker:
 
     def _mentions(self, commit: Commit, learned: Sequence[Mention]) -> list[Mention]:
         text = _SVN_PATH.sub(lambda line: " " * len(line[0]), commit.message)
-        if len(commit.parents) > 1:
-            text = _MERGE_TARGET.sub(lambda merge: merge[1] + " " * len(merge[2]), text)
         found = list(self._find(text))
+        if len(commit.parents) > 1 and (target := _MERGE_TARGET.match(text)):
+            own = {one.key for one in found if target.start(1) <= one.start < target.end(1)}
+            found = [one for one in found if one.key not in own or one.start >= target.end() or not one.end]
+            text = text.replace(target[1], " " * len(target[1]), 1)
+            learned = [one for one in learned if one.start >= target.end() or not own]
         # On a project with two trackers, `#12` is not also the Jira issue of that number.
         taken = {one.end for one in found}
         found += [one for one in learned if one.end not in taken and text[one.start] != " "]
@@ -97,6 +100,7 @@ class IssueLinker:
             for fix, place in named
             if fix.confidence > Place.PROSE.confidence and not clock.fault(fix)
         }
+        timely = {fix.bug for fix, _ in named if fix.confidence and not clock.is_late(fix)}
         links, left_out = [], []
         for fix, place in named:
             if not fix.confidence:
@@ -111,7 +115,7 @@ class IssueLinker:
             elif place is Place.PROSE and fix.bug in firm and not clock.is_at_resolution(fix):
                 left_out.append(LeftOut(fix, f"{fix.issue} {Place.PASSING.words}, and has a fix of its own"))
             else:
-                doubts = (fix.how == "reference" and place is not Place.CLOSED) + clock.is_late(fix)
+                doubts = (fix.how == "reference" and place is not Place.CLOSED) + (clock.is_late(fix) and fix.bug in timely)
                 links.append(fix._replace(confidence=round(fix.confidence * _LESS_SURE**doubts, 2)))
         return links, left_out
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from labelkit.fixes.fix import Fix
 from labelkit.fixes.links import LeftOut
 from labelkit.fixes.messages import subject_of
+from labelkit.history import CommitGraph
 from labelkit.history.git import decode
 from labelkit.history.log import History
 from labelkit.source import path_kind
@@ -56,39 +57,39 @@ def screened(history: History, links: Sequence[Fix], *, for_sweeps: bool) -> tup
 def _merged_commits(history: History) -> set[str]:
     """The known commits that are in a release or on a maintained line, as the lines stood at the time."""
     graph, repository = history.graph, history.repository
-    branches = {
-        name: id
-        for name, id in repository.location.refs.items()
-        if name.startswith(("refs/heads/", "refs/remotes/"))
-    }
-    lines = {id for name, id in branches.items() if _is_maintained(_short(name))}
-    has_main_line = any(_MAIN_LINE.fullmatch(_short(name)) for name in branches)
-    # A bare repository's HEAD is its default branch. A work tree's is wherever its user happens to be.
-    is_bare = (
-        repository.location.git_dir.name != ".git" and "worktrees" not in repository.location.git_dir.parts
-    )
-    if (is_bare or not has_main_line) and "HEAD" in repository.location.refs:
-        lines.add(repository.location.refs["HEAD"])
-    releases = {release.commit for release in history.timeline.all_releases}
-    tags = {id for name, id in repository.tags.items() if _VERSION.search(name)}
-    on_lines = _behind(history, lines)
+    refs = {name: id for name, id in repository.location.refs.items() if not name.startswith("refs/tags/")}
+    tags = [id for name, id in repository.tags.items() if _VERSION.search(name)]
+    known = _last_known(history, {*refs.values(), *tags})
+    branches = {name: known[id] for name, id in refs.items() if id in known}
+    # HEAD is wherever the user happens to be, and is the main line only if no other branch is.
+    head = [branches.pop("HEAD")] if "HEAD" in branches else []
+    lines = [id for name, id in branches.items() if _is_maintained(_short(name))]
+    on_lines = _behind(graph, lines + head * (not any(_MAIN_LINE.fullmatch(_short(name)) for name in branches)))
+    released = {release.commit for release in history.timeline.all_releases}
     # Whatever it is called, the branch that goes on from a release of its own is that release's line.
-    if own_releases := sorted(releases - on_lines):
-        tips = sorted(set(branches.values()) & graph.keys(), key=graph.recency, reverse=True)
+    if own_releases := released - on_lines:
+        tips = head + sorted(set(branches.values()), key=graph.recency, reverse=True)
         behind = graph.containment(tips)
-        tags |= {
-            tips[(bits & -bits).bit_length() - 1] for release in own_releases if (bits := behind[release])
-        }
-    return on_lines | _behind(history, releases | tags)
+        released |= {tips[(bits & -bits).bit_length() - 1] for release in own_releases if (bits := behind[release])}
+    return on_lines | _behind(graph, [*released, *(known[id] for id in tags if id in known)])
 
 
-def _behind(history: History, tips: Iterable[str]) -> set[str]:
-    """The ancestors of these commits. Of one that is not yet known, those of its line of first parents."""
-    graph, found = history.graph, set(tips)
-    if later := sorted(found - graph.keys()):
-        found.update(
-            decode(history.repository.git.run("rev-list", "--first-parent", "--stdin", lines=later)).split()
-        )
+def _last_known(history: History, tips: set[str]) -> dict[str, str]:
+    """Where each line of first parents stood at the end of the timeline, if it had begun."""
+    known = {tip: tip for tip in tips if tip in history.graph}
+    if later := sorted(tips - known.keys()):
+        options = "--first-parent", "--parents", "--topo-order", "--reverse", "--stdin"
+        for line in decode(history.repository.git.run("rev-list", *options, lines=later)).splitlines():
+            commit, *parents = line.split()
+            if commit in history.graph:
+                known[commit] = commit
+            elif parents and parents[0] in known:
+                known[commit] = known[parents[0]]
+    return known
+
+
+def _behind(graph: CommitGraph, tips: Iterable[str]) -> set[str]:
+    found = set(tips)
     for commit in reversed(graph.values()):
         if commit.id in found:
             found.update(commit.parents)

@@ -73,7 +73,9 @@ class TrackerOptions(dict[str, Any]):
 
 
 def _listed(option: Option, value: Any) -> Any:
-    if value is None or option.takes in ("text", "flag"):
+    if option.takes == "flag":
+        return bool(value) or None
+    if value is None or option.takes == "text":
         return value
     if option.takes == "files":
         return [value] if isinstance(value, str | os.PathLike) else list(value) or None

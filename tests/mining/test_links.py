@@ -76,6 +76,7 @@ def test_a_revert_is_known_by_the_commit_that_it_names():
         ("Merge pull request #3 from fork/shop-2", ["SHOP-2"]),
         ("Merge pull request #40 from fork/bounds", ["#7"]),
         ("Merge branch 'main' into SHOP-1", []),
+        ("Merge branch 'origin/SHOP-1' into SHOP-1", []),
     ],
 )
 def test_keys_in_a_merge(message, issues):

@@ -52,6 +52,7 @@ SQUASH = "Closes #9 from fork/topic and squashes the following commits:\n\n"
         ("[SHOP-2][SHOP-1] Stay in bounds and rework the view", 0.9),
         ("Stay in bounds when the cart is\nempty, as asked for in SHOP-1", 0.9),
         ("Stay in bounds\n\nIssue: https://jira.example.org/browse/SHOP-1", 0.85),
+        ("SHOP-2: Rework the view\nSHOP-1: stay in bounds of the cart", 0.9),
         ("SHOP-2 Rework the view\n\nThis also fixes SHOP-1.", 0.8),
         ("Stay in bounds\n\nThis applies the patch that was attached to SHOP-1.", 0.6),
         ("Merged from 1.2.x\n\nSHOP-1: Stay in bounds of the cart\nSHOP-3: Round the tax as we should", 0.5),
@@ -94,9 +95,9 @@ def test_github_s_ways(message, is_linked):
 
 def test_dates_rule_out_a_commit_years_late_or_long_before_the_report():
     issues = [bug(f"SHOP-{number}", 0, 10) for number in range(1, 5)]
-    commits = (5, "SHOP-1 A"), (400, "SHOP-2 B"), (1500, "SHOP-3 C"), (-400, "SHOP-4 D")
+    commits = (5, "SHOP-1 A"), (400, "SHOP-1 B"), (1500, "SHOP-3 C"), (-400, "SHOP-4 D")
     links, left_out = IssueLinker(issues, graph_of(*commits)).link()
-    assert [(link.issue, link.confidence) for link in links] == [("SHOP-1", 0.9), ("SHOP-2", 0.72)]
+    assert [(link.issue, link.confidence) for link in links] == [("SHOP-1", 0.9), ("SHOP-1", 0.72)]
     assert [reason for _, reason in left_out] == [
         "it was made 1,490 days after SHOP-3 was resolved",
         "it was made 400 days before SHOP-4 was reported",
@@ -208,8 +209,11 @@ def test_a_branch_with_a_release_of_its_own_is_maintained(repo, tmp_path):
     repo.branch("walnut")
     repo.commit("Add size", {CART: extended(FAULTY)}, tag="v1.0.1")
     repo.commit("SHOP-1 Mend", {CART: extended(FIXED)})
+    until = repo.now.date()
+    repo.commit("Go on")
     repo.checkout("main")
-    assert len(labelkit.mine(repo, issues=issue_list(tmp_path)).fixes) == 1
+    issues = issue_list(tmp_path, created="2020-01-01")
+    assert [len(labelkit.mine(repo, issues=issues, until=day).fixes) for day in (None, until)] == [1, 1]
 
 
 def test_names_of_maintained_branches():

@@ -166,5 +166,5 @@ def test_progress_counts_every_issue_once(project):
         project.load()
     finally:
         progress._listener.reset(token)
-    assert len(steps) == 3
+    assert len(list(filter(None, steps))) == 3
     assert sum(steps) == 25

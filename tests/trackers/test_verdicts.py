@@ -42,14 +42,14 @@ def test_a_file_is_filtered_on_the_fields_that_it_has_and_the_rest_are_reported(
 
 
 def test_other_names_are_listed_and_can_then_be_given(read):
-    lines = ("Key,Type,Resolution", "A-1,Bogue,Corrigé", "A-2,Tâche,Corrigé", "A-3,Bogue,Doublon")
-    with pytest.raises(InputError, match=r"Bogue \(2\), Tâche \(1\).*--bug-types"):
+    lines = ("Key,Type,Resolution", "A-1,Virhe,Tehtyä", "A-2,Työ,Tehtyä", "A-3,Virhe,Toisto")
+    with pytest.raises(InputError, match=r"Virhe \(2\), Työ \(1\).*--bug-types"):
         read(*lines)
-    with pytest.raises(InputError, match=r"Corrigé \(1\), Doublon \(1\).*--fixed-resolutions"):
-        read(*lines, bug_types="bogue")
-    found = read(*lines, bug_types="bogue, Anomalie", fixed_resolutions=["CORRIGÉ"])
+    with pytest.raises(InputError, match=r"Tehtyä \(1\), Toisto \(1\).*--fixed-resolutions"):
+        read(*lines, bug_types="virhe")
+    found = read(*lines, bug_types="virhe, Vika", fixed_resolutions=["TEHTYÄ"])
     assert fixed(found) == ["A-1"]
-    assert found.warnings == ("No issue matches anomalie of --bug-types.",)
+    assert found.warnings == ("No issue matches vika of --bug-types.",)
 
 
 def test_a_workflow_without_resolutions_can_name_its_last_status(read):
