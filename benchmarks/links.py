@@ -20,8 +20,8 @@ from labelkit.mining.options import Scope
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.trackers import Issue, IssueSet, TrackerOptions, load_issues
 
-# No list of these projects' bugs is public as a file, so each is made from the project's log with the spellings
-# below. The linker is given only the numbers.
+# No list of these projects' bugs is public as a file, so each is made from the project's log with the
+# spellings below. The linker is given only the numbers.
 BUGZILLA = {
     "eclipse-emf/org.eclipse.emf": r"^\s*\[(\d{5,6})\]|\b(?:bug(?:zilla)?|bz)[\s#:-]*(\d{5,6})\b",
     "apache/ant": r"\bPR[\s:#]*(\d{4,5})\b|\b(?:bug(?:zilla)?(?: report)?|bz)[\s#:-]*(\d{4,5})\b",
@@ -57,9 +57,7 @@ def own_spellings(history: History, pattern: str, show: int) -> None:
     decoys = set(random.Random(0).sample(unused, 2 * len(numbers)))
     links = IssueLinker(issues_of(sorted({*numbers, *decoys})).issues, graph).link()[0]
     false = [link for link in links if int(link.issue[4:]) in decoys]
-    print(
-        f"  with {len(decoys)} random numbers added to the list: {len(false)} of {len(links)} links go to those"
-    )
+    print(f"  with {len(decoys)} random numbers added: {len(false)} of {len(links)} links go to those")
     for link in false[:show]:
         print("   ", link.issue, link.how, excerpt(link.commit.message, link.issue[4:]))
 

@@ -26,7 +26,7 @@ TOKENS = {
     "jira_project": ("Jira", "jira_url", "JIRA_TOKEN", "JIRA_URL"),
     "gitlab": ("GitLab", "gitlab", "GITLAB_TOKEN", "GITLAB_HOST"),
 }
-"""By the option that names a project: its tracker, the option with its server, its token, and what binds that."""
+"""By the option that names a project: its tracker, its server's option, its token, and what binds that."""
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,9 @@ class ProjectFacts:
 
 
 def _host(url: str) -> str:
-    return urlsplit(url).netloc or url.partition("/")[0]
+    host = urlsplit(url).netloc or url.partition("/")[0]
+    # GROUP/NAME has none.
+    return host if "." in host or "://" in url else ""
 
 
 class CorpusRun:

@@ -32,7 +32,10 @@ class Claim(NamedTuple):
     how: str
 
 
-_NOUNS = r"(?:(?:the|an?|of|for|fix|change|patch|commit|issues?|bugs?|bugzilla|report|jira|ticket|pr|id|(?:reported|described) in)\W{1,3}){0,4}"
+_NOUNS = (
+    r"(?:(?:the|an?|of|for|fix|change|patch|commit|issues?|bugs?|bugzilla|report"
+    r"|jira|ticket|pr|id|(?:reported|described) in)\W{1,3}){0,4}"
+)
 _LEAD = rf"\W{{0,4}}{_NOUNS}(?:https?://\S*)?\Z"
 _CLOSES = re.compile(
     rf"\b(?:fix(?:e[sd]|ing)?|(?:clos|resolv|solv)(?:e[sd]?|ing)|address(?:e[sd])?){_LEAD}", re.I
@@ -50,7 +53,8 @@ _BLAMES = re.compile(
 _BLAMED = re.compile(r"[\])]? (?:has |had )?(?:introduced|caused|broke|added|changed|removed)\b")
 _ASIDE = re.compile(
     r"\b(?:see also|also see|cf|similar(?:ly)? (?:to|as)|(?:un)?like|as (?:in|with)|same as|depend\w* on"
-    rf"|blocked (?:by|on)|prepar\w+(?: \w+)? for|until|towards?|unrelated to|unblocks?|(?:will|should) help(?: with)?){_LEAD}",
+    rf"|blocked (?:by|on)|prepar\w+(?: \w+)? for|until|towards?|unrelated to|unblocks?"
+    rf"|(?:will|should) help(?: with)?){_LEAD}",
     re.I,
 )
 _LATER = re.compile(

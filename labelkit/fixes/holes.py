@@ -33,7 +33,7 @@ class Hole(NamedTuple):
     """It is at the list's end, or small enough to be issues that were moved away together."""
 
     def __str__(self) -> str:
-        return f"nothing from {self.first} to {self.last}, although commits name {self.named:,} issues in that range"
+        return f"nothing from {self.first} to {self.last}, although commits name {self.named:,} of those"
 
 
 def find_holes(

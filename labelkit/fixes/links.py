@@ -108,14 +108,15 @@ class IssueLinker:
             elif fault := clock.fault(fix):
                 left_out.append(LeftOut(fix, fault))
             elif fix.how == "reference" and place not in _TITLES and not clock.is_at_resolution(fix):
-                # On GitHub and GitLab a fix has a closing word or a pull request, and a bare number is a pointer.
+                # On GitHub and GitLab, a fix mostly has a closing word or a pull request.
                 left_out.append(
                     LeftOut(fix, f"{fix.issue} is only referred to, and was closed at another time")
                 )
             elif place is Place.PROSE and fix.bug in firm and not clock.is_at_resolution(fix):
                 left_out.append(LeftOut(fix, f"{fix.issue} {Place.PASSING.words}, and has a fix of its own"))
             else:
-                doubts = (fix.how == "reference" and place is not Place.CLOSED) + (clock.is_late(fix) and fix.bug in timely)
+                is_bare = fix.how == "reference" and place is not Place.CLOSED
+                doubts = is_bare + (clock.is_late(fix) and fix.bug in timely)
                 links.append(fix._replace(confidence=round(fix.confidence * _LESS_SURE**doubts, 2)))
         return links, left_out
 

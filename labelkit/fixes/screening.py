@@ -21,7 +21,8 @@ _VERSION = re.compile(r"\d[._-](?:\d|x\b)")
 
 _MANY_FILES, _TOO_MANY_FILES = 20, 200
 _UPKEEP = re.compile(
-    r"\b(?:refactor|clean(?:ed|ing|s)?[ -]?up|renam|re(?:format|organi[sz]|structur|packag|gen)|(?:check|code ?)style"
+    r"\b(?:refactor|clean(?:ed|ing|s)?[ -]?up|renam|re(?:format|organi[sz]|structur|packag|gen)"
+    r"|(?:check|code ?)style"
     r"|style\b|logging\b|warnings?\b|licen[cs]e|copyright|typos?\b|(?:java)?docs?\b|imports\b|deprecat|unused"
     r"|white ?space|indent|lint|find ?bugs|pmd\b|migrat|upgrad|mov(?:e|ed|ing)\b)",
     re.IGNORECASE,
@@ -41,9 +42,7 @@ def screened(history: History, links: Sequence[Fix], *, for_sweeps: bool) -> tup
             files > _MANY_FILES and _UPKEEP.search(subject_of(link.commit.message))
         ):
             left_out.append(
-                LeftOut(
-                    link, f"it is filed as a bug, but is a sweep through {files} source files"
-                )
+                LeftOut(link, f"it is filed as a bug, but is a sweep through {files} source files")
             )
         elif files > _MANY_FILES:
             kept.append(
@@ -64,13 +63,15 @@ def _merged_commits(history: History) -> set[str]:
     # HEAD is wherever the user happens to be, and is the main line only if no other branch is.
     head = [branches.pop("HEAD")] if "HEAD" in branches else []
     lines = [id for name, id in branches.items() if _is_maintained(_short(name))]
-    on_lines = _behind(graph, lines + head * (not any(_MAIN_LINE.fullmatch(_short(name)) for name in branches)))
+    has_main_line = any(_MAIN_LINE.fullmatch(_short(name)) for name in branches)
+    on_lines = _behind(graph, lines if has_main_line else lines + head)
     released = {release.commit for release in history.timeline.all_releases}
     # Whatever it is called, the branch that goes on from a release of its own is that release's line.
     if own_releases := released - on_lines:
         tips = head + sorted(set(branches.values()), key=graph.recency, reverse=True)
         behind = graph.containment(tips)
-        released |= {tips[(bits & -bits).bit_length() - 1] for release in own_releases if (bits := behind[release])}
+        holders = filter(None, (behind[release] for release in own_releases))
+        released |= {tips[(bits & -bits).bit_length() - 1] for bits in holders}
     return on_lines | _behind(graph, [*released, *(known[id] for id in tags if id in known)])
 
 

@@ -89,7 +89,8 @@ class _Series:
         self._numbers = sorted(self._open)
 
     def references_among(self, uses: Sequence[_Use]) -> Iterator[_Use]:
-        by_spelling, rare = defaultdict(list), defaultdict(list)
+        by_spelling = defaultdict(list)
+        rare: dict[int, list[_Use]] = defaultdict(list)
         for use in uses:
             by_spelling[use.spelling].append(use)
         for spelling, own in by_spelling.items():

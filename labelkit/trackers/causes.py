@@ -5,15 +5,15 @@ import re
 _COMMIT = r"(?:https?://[^\s|\]]{1,200}?(?:/commits?/|/rev/|[?;]h=)|[\w./-]{1,100}@)?([\da-f]{7,64})(?![\w-])"
 _FILLER = r"(?:[\s:`'\"(\[{|*]|\b(?:the|this|following|git|commit|change|changeset|revision)\b){1,14}"
 _CAUSE = re.compile(
-    r"\b(?:(?:caused|introduced|broken|broke|regressed)(?: (?:by|in|with))|regression (?:from|since|in|of)"
-    rf"|bisect(?:ed|s|ing)?(?: \w+){{0,3}} (?:to|at)|(?:first bad|offending|culprit) commit(?: is)?){_FILLER}{_COMMIT}"
-    r"|\b([\da-f]{7,64})[`'\")\]}]{0,2} (?:is the first bad commit|(?:introduced|caused) th(?:is|e (?:bug|regression))"
-    r"|broke)\b",
+    r"\b(?:(?:caused|introduced|broke|regressed) (?:by|in|with)|broken by"
+    r"|regression (?:from|since|in|of)"
+    rf"|bisect(?:ed|s|ing)?(?: \w+){{0,3}} (?:to|at)|(?:first bad|offending|culprit) commit(?: is)?)"
+    rf"{_FILLER}{_COMMIT}"
+    r"|\b([\da-f]{7,64})[`'\")\]}]{0,2} (?:is the first bad commit"
+    r"|(?:introduced|caused) th(?:is|e (?:bug|regression))|broke)\b",
     re.IGNORECASE,
 )
-_DOUBT = re.compile(
-    r"(?:\b(?:not|never|still|also|whether|if|maybe|perhaps|might|may|could)|n't)\b[^.,;\n]*\Z", re.I
-)
+_DOUBT = re.compile(r"(?:\b(?:not|never|whether|if|maybe|perhaps|might|may|could)|n't)\b[^.,;\n]*\Z", re.I)
 # Most descriptions hold no commit id, and this finds that out far sooner than the patterns above.
 _ID = re.compile(r"[\da-fA-F]{7}")
 

@@ -33,7 +33,8 @@ _PULL_IN_BODY = re.compile(
 )
 _CLOSER = (
     "i{0}: issue(number: {0}) {{ timelineItems(itemTypes: [CLOSED_EVENT], last: 1) {{ nodes {{ "
-    "... on ClosedEvent {{ closer {{ ... on PullRequest {{ number url }} ... on Commit {{ oid }} }} }} }} }} }}"
+    "... on ClosedEvent {{ closer {{ ... on PullRequest {{ number url }} ... on Commit {{ oid }} "
+    "}} }} }} }} }}"
 )
 _CLOSERS_AT_ONCE = 100
 
@@ -123,7 +124,7 @@ class GitHub(Forge):
         if unasked := len(unknown) - len(found):
             self.notes.append(
                 f"No commit or pull request says that it closes {unasked:,} of the fixed bugs. Pull requests "
-                "that were linked by hand could not be looked up, which needs a GITHUB_TOKEN that may use GraphQL."
+                "that were linked by hand could not be looked up, which needs GITHUB_TOKEN."
             )
         return super().trace([found.get(bug.key, bug) for bug in bugs], messages)
 

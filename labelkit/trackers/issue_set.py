@@ -210,7 +210,7 @@ def _newest(copies: list[Issue]) -> Issue:
         if newest.key.startswith("#") and (newest.tracker != older.tracker or has_two_homes):
             raise InputError(
                 f"Two issues are called {newest.key}: {newest.url or newest.tracker} and "
-                f"{older.url or older.tracker}. A commit cannot tell them apart, so give one project's issues."
+                f"{older.url or older.tracker}. Give one project's issues, or commits cannot tell."
             )
         lacking = [name for name in ("kinds", "resolution", "status") if getattr(newest, name) is None]
         lacking += [name for name in _FILLED_IF_EMPTY if not getattr(newest, name)]

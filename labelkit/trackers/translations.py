@@ -14,8 +14,8 @@ HEADERS = {
     "resolved": "erledigt résolu résolue resuelta resuelto 已解决 解决日期 解決日",
     "updated": "aktualisiert miseàjour actualizada actualizado 已更新 更新日期 更新日",
     "affected": "betrifftversionen affectelalesversions versionesafectadas 影响版本 影響バージョン",
-    "fix_versions": "lösungsversionen versionscorrigées versionscorrigée versionescorregidas 修复的版本 修复版本 "
-    "修正バージョン",
+    "fix_versions": "lösungsversionen versionscorrigées versionscorrigée versionescorregidas "
+    "修复的版本 修复版本 修正バージョン",
     "title": "zusammenfassung résumé resumen 概要 摘要 要約",
     "parent": "cléparent cléparente übergeordnet principal 父级id 親id",
     "description": "beschreibung descripción 描述 説明",

@@ -77,7 +77,8 @@ FILES = {
     ),
     "bugzilla's list": (
         "bugzilla",
-        '"Bug ID","Severity","Status","Resolution","Opened"\n1,"major","CLOSED","ERRATA","2019-01-10 13:42:00"\n'
+        '"Bug ID","Severity","Status","Resolution","Opened"\n'
+        '1,"major","CLOSED","ERRATA","2019-01-10 13:42:00"\n'
         '2,"major","NEW"," ---",""\n',
     ),
     "bugzilla's field names": (
@@ -110,7 +111,8 @@ FILES = {
     ),
     "japanese": (
         "jira",
-        "課題タイプ,課題キー,課題ID,解決状況,作成日\nバグ,SHOP-1,7,完了,10/1月/19 午後 1:42\nタスク,SHOP-2,8,完了,\n",
+        "課題タイプ,課題キー,課題ID,解決状況,作成日\n"
+        "バグ,SHOP-1,7,完了,10/1月/19 午後 1:42\nタスク,SHOP-2,8,完了,\n",
     ),
 }
 
@@ -172,7 +174,8 @@ TREE = {"type": "doc", "content": [{"content": [{"text": "Caused by"}, {"text": 
         ('Bug ID,Regressed by\n1,"7, 8"\n', ("bug-7", "bug-8")),
         ("Key,Inward issue link (Regression),Outward issue link (Regression)\nA-1,A-7,A-8\n", ("A-7",)),
         (
-            '<rss><item><key>A-1</key><issuelinks><issuelinktype><inwardlinks description="is broken by"><issuelink>'
+            "<rss><item><key>A-1</key><issuelinks><issuelinktype>"
+            '<inwardlinks description="is broken by"><issuelink>'
             "<issuekey>A-7</issuekey></issuelink></inwardlinks></issuelinktype></issuelinks></item></rss>",
             ("A-7",),
         ),

@@ -29,7 +29,9 @@ def journals():
 
 def full_pages(server):
     """Bugzilla's count takes requests too, but for ids alone, and so do GitLab's merge requests."""
-    return sum(request.get("include_fields") != "id" and "merge_" not in request.path for request in server.requests)
+    return sum(
+        request.get("include_fields") != "id" and "merge_" not in request.path for request in server.requests
+    )
 
 
 def test_the_next_run_fetches_only_the_rest(interrupted):

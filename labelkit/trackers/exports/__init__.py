@@ -29,7 +29,10 @@ def missing_pages(sources: Sequence[Source]) -> str | None:
             own = {split_key(issue.key)[0] for issue in source.issues}
             read = sum(project in own for project in projects) if own else len(keys)
             if read < source.total:
-                return f"{source.name} is part of an export of {source.total} issues, of which only {read} were given."
+                return (
+                    f"{source.name} is part of an export of {source.total} issues, "
+                    f"of which only {read} were given."
+                )
     paged = [source for source in sources if source.is_last is not None]
     if paged and not any(source.is_last for source in paged):
         return f"{paged[-1].name} is not the last page of its search."

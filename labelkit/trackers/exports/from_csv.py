@@ -30,7 +30,8 @@ _ENGLISH = {
     "opened opendate creationtime",
     "resolved": "resolved resolveddateepoch resolveddate resolvedat resolutiondate closedat closedatutc "
     "lastresolved cflastresolved lastclosed cflastclosed",
-    "updated": "updated updateddateepoch updateddate updatedat updatedatutc changed changeddate lastchangetime",
+    "updated": "updated updateddateepoch updateddate updatedat updatedatutc changed changeddate "
+    "lastchangetime",
     "affected": "affectsversions affectedversions affectsversion affectedversion versions version",
     "fix_versions": "fixversions fixedversions fixversion fixedversion targetmilestone milestone",
     "title": "summary title shortdesc",
@@ -182,8 +183,8 @@ def _key(text: str, numbered: str | None, place: str) -> tuple[str, str]:
         if tracker in _OWN_HEADERS and len(number) <= 12:
             return tracker, f"bug-{number}" if tracker == "bugzilla" else f"#{number}"
         raise InputError(
-            f"{place}: nothing tells which tracker {text[:40]} is of. Write keys as SHOP-12, #12 or bug-12, or "
-            "call the column 'Bug ID' (Bugzilla), 'Number' (GitHub) or 'IID' (GitLab)."
+            f"{place}: nothing tells which tracker {text[:40]} is of. Write keys as SHOP-12, #12 or bug-12, "
+            "or call the column 'Bug ID' (Bugzilla), 'Number' (GitHub) or 'IID' (GitLab)."
         )
     try:
         return "jira", jira_key(text)
@@ -224,8 +225,8 @@ def _notes(path: Path, issues: Sequence[Issue]) -> tuple[str, ...]:
     tracker = issues[0].tracker if issues else ""
     if len(issues) in _EXPORT_CAPS.get(tracker, ()):
         notes.append(
-            f"{path.name} has exactly {len(issues)} issues, which is where {tracker.title()} cuts off an export. "
-            "Make sure that the other files hold the rest."
+            f"{path.name} has exactly {len(issues)} issues, which is where {tracker.title()} cuts off "
+            "an export. Make sure that the other files hold the rest."
         )
     if untyped := sum(issue.kinds == () and not issue.key.startswith("#") for issue in issues):
         notes.append(f"{untyped} issues in {path.name} have an empty type, and do not count as bugs.")

@@ -1,4 +1,4 @@
-"""Saved answers of the trackers' APIs, the output of `gh` and Perceval, and the issues that labelkit saved."""
+"""Saved answers of the trackers' APIs, the output of `gh` and Perceval, and labelkit's `issues.json`."""
 
 import json
 import re
