@@ -18,6 +18,7 @@ and exit statuses.
 |---|---|
 | `LABELKIT_CACHE` | Where caches and clones live, instead of the user's cache folder |
 | `JIRA_URL`, `JIRA_TOKEN`, `JIRA_EMAIL`, `GITHUB_TOKEN`, `GITHUB_API_URL` | See [trackers.md](trackers.md) |
+| `GITLAB_TOKEN`, `GITLAB_HOST` | See [trackers.md](trackers.md) |
 
 ## Shell completion
 

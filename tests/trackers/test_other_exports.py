@@ -171,6 +171,7 @@ TREE = {"type": "doc", "content": [{"content": [{"text": "Caused by"}, {"text": 
         (json.dumps(jira_record("SHOP-1", issuelinks=LINKS, description=TREE)), ("SHOP-7", "abc1234")),
         (json.dumps({"bugs": [bugzilla_bug(1, regressed_by=[7], regressions=[8])]}), ("bug-7",)),
         (json.dumps(github_issue(1, "bug", body="Bisected to abc1234.")), ("abc1234",)),
+        ('Bug ID,Regressed by\n1,"39,001"\n', ("bug-39001",)),
         ('Bug ID,Regressed by\n1,"7, 8"\n', ("bug-7", "bug-8")),
         ("Key,Inward issue link (Regression),Outward issue link (Regression)\nA-1,A-7,A-8\n", ("A-7",)),
         (

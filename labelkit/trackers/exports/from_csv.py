@@ -82,9 +82,10 @@ def read(path: Path, text: str, date_format: DateFormat) -> Source:
 
     def issue(index: int, tracker: str, key: str) -> Issue:
         row = {field: _value(column[index]) for field, column in cells.items()}
-        named = [
-            _key(cause, tracker, places[index])[1] for at in causes for cause in _parts(table.rows[index][at])
-        ]
+        blamed = (table.rows[index][at].strip() for at in causes)
+        # 39,001 is one number, as Bugzilla puts a space between two.
+        typed = [one for cell in blamed for one in ([cell] if _id(cell) else _parts(cell))]
+        named = [_key(cause, tracker, places[index])[1] for cause in typed]
         common = Issue(
             key=key,
             tracker=tracker,
