@@ -18,9 +18,11 @@ _CHANCE = 1e-6
 _FEWEST_NAMED = 5
 # A list in which more of the named issues are than this holds all kinds, not only the bugs.
 _ALL_KINDS = 0.9
-# Features come in runs, as a project starts or is planned, so a list of bugs needs a far larger gap.
-_LEAST_SHARE, _LEAST_SHARE_OF_BUGS = 0.02, 0.1
-_ALWAYS_TOO_MANY, _ALWAYS_TOO_MANY_OF_BUGS = 30, 500
+_UNBROKEN = 0.8
+# Features come in runs, as a project starts or is planned, and so do other products' bugs. So a list that
+# skips numbers throughout needs a far larger gap.
+_LEAST_SHARE, _LEAST_SHARE_IF_SPARSE = 0.02, 0.1
+_ALWAYS_TOO_MANY, _ALWAYS_TOO_MANY_IF_SPARSE = 30, 500
 
 
 class Hole(NamedTuple):
@@ -65,6 +67,7 @@ def _holes(prefix: str, issues: Sequence[Issue], first_named: Mapping[int, int])
         if number and number not in listed:
             gaps[bisect_left(numbers, number)].append(number)
     found = sum(number in listed for number in named)
+    is_unbroken = sum(number + 1 in listed for number in numbers) > _UNBROKEN * len(numbers)
     for at, missing in sorted(gaps.items()):
         # Other large gaps may be holes too, and would hide this one.
         others = sum(min(len(own), _FEWEST_NAMED) for place, own in gaps.items() if place != at)
@@ -72,8 +75,8 @@ def _holes(prefix: str, issues: Sequence[Issue], first_named: Mapping[int, int])
         has_all_kinds = rate > _ALL_KINDS
         is_large = len(missing) >= (
             min(_LEAST_SHARE * len(named), _ALWAYS_TOO_MANY)
-            if has_all_kinds
-            else min(_LEAST_SHARE_OF_BUGS * len(named), _ALWAYS_TOO_MANY_OF_BUGS)
+            if has_all_kinds and is_unbroken
+            else min(_LEAST_SHARE_IF_SPARSE * len(named), _ALWAYS_TOO_MANY_IF_SPARSE)
         )
         is_no_chance = len(missing) >= _FEWEST_NAMED and (1 - rate) ** len(missing) < _CHANCE
         if is_no_chance and (is_large or has_all_kinds):

@@ -22,6 +22,7 @@ _HALF_A_YEAR, _TWO_YEARS = 183 * DAY, 730 * DAY
 _LINKS_TO_DOUBT_THE_CLOCK = 10
 _ISSUES_IN_AN_IMPORT = 25
 _LESS_SURE = 0.8
+_LOOSE = (Place.PROSE, Place.ALSO_REFERENCE)
 _TITLES = (Place.CLOSED, Place.ALSO_CLOSED, Place.SUBJECT)
 
 
@@ -112,7 +113,7 @@ class IssueLinker:
                 left_out.append(
                     LeftOut(fix, f"{fix.issue} is only referred to, and was closed at another time")
                 )
-            elif place is Place.PROSE and fix.bug in firm and not clock.is_at_resolution(fix):
+            elif place in _LOOSE and fix.bug in firm and not clock.is_at_resolution(fix):
                 left_out.append(LeftOut(fix, f"{fix.issue} {Place.PASSING.words}, and has a fix of its own"))
             else:
                 is_bare = fix.how == "reference" and place is not Place.CLOSED

@@ -24,7 +24,7 @@ _IN_A_LIST = re.compile(r"[\])]? ?(?:[,&+/]|,? ?and)? ?[\[(#]?")
 # Lines that tools add, and web addresses, whose numbers are of other things.
 _FOREIGN = re.compile(r"^git-svn-id: .*|^[\w-]+-(?:by|id): .*|https?://\S+", re.MULTILINE | re.IGNORECASE)
 _TIMES_CHANCE = 4
-_LEAST_SHARE = 0.2
+_LEAST_SHARE = 0.05
 _SIGNIFICANT = 0.005
 _USES_TO_JUDGE = 5
 _NEIGHBOURS = 40

@@ -104,6 +104,13 @@ def test_dates_rule_out_a_commit_years_late_or_long_before_the_report():
     ]
 
 
+def test_a_loose_mention_gives_way_to_the_bug_s_own_fix():
+    graph = graph_of((0, "Rework\n\nThis uses the helper that was sent in with SHOP-1."), (10, "SHOP-1 Mend"))
+    links, left_out = IssueLinker([bug("SHOP-1", 0, 10)], graph).link()
+    assert [link.commit.message for link in links] == ["SHOP-1 Mend"]
+    assert "has a fix of its own" in left_out[0].reason
+
+
 def test_the_date_of_an_import_rules_nothing_out():
     issues = [bug(f"SHOP-{number}", 900 if number < 30 else number, 1000) for number in range(1, 90)]
     assert len(confidences(issues, *((number, f"SHOP-{number} A") for number in range(1, 90)))) == 89
@@ -152,6 +159,16 @@ def test_an_honest_list_has_no_hole_and_one_without_a_quarter_has(seed, spelling
 def test_deleted_issues_and_numbers_that_start_high_are_no_hole():
     listed = [*range(5000, 5100), *range(5400, 5500)]
     assert holes(listed, [*listed, 1, 5200, 5201]) == []
+
+
+def test_a_small_gap_among_shared_numbers_is_only_doubtful():
+    listed = range(10_000, 20_000, 10)
+    issues, graph = (
+        [bug(f"bug-{n}") for n in listed],
+        graph_of(*(f"Bug {n}" for n in [*range(1, 41), *listed])),
+    )
+    [hole] = find_holes(issues, graph, IssueLinker(issues, graph).mentions)
+    assert (hole.named, hole.is_doubtful) == (40, True)
 
 
 def test_a_hole_is_refused_unless_asked_for_or_the_tracker_s_own(repo, tmp_path):
