@@ -70,12 +70,9 @@ class IssueLinker:
         for id, mentions in self.mentions.items():
             commit = self._graph[id]
             own = claims(commit.message, mentions, _undone_by(commit, mentions, made))
-            if len(commit.parents) > 1:
+            if len(commit.parents) > 1 and len(own) > 1:
                 # A merge that lists the log of many fixes is not itself the fix of each.
-                own = {
-                    key: Claim(Place.LIST if len(own) > 1 and key in claimed else claim.place, "merge")
-                    for key, claim in own.items()
-                }
+                own |= {key: own[key]._replace(place=Place.LIST) for key in own.keys() & claimed}
             made[id] = own
             claimed.update(key for key, claim in own.items() if claim.place.confidence)
         return made
@@ -118,7 +115,8 @@ class IssueLinker:
             else:
                 is_bare = fix.how == "reference" and place is not Place.CLOSED
                 doubts = is_bare + (clock.is_late(fix) and fix.bug in timely)
-                links.append(fix._replace(confidence=round(fix.confidence * _LESS_SURE**doubts, 2)))
+                how = "merge" if len(fix.commit.parents) > 1 else fix.how
+                links.append(fix._replace(how=how, confidence=round(fix.confidence * _LESS_SURE**doubts, 2)))
         return links, left_out
 
     def fix(self, key: str, commit: Commit, how: str) -> Fix:

@@ -91,6 +91,8 @@ def test_where_and_how_an_issue_is_named(message, confidence):
 def test_github_s_ways(message, is_linked):
     issue = bug("#4", -300, 100, pull_requests=(40,), url="https://github.com/acme/shop/issues/4")
     assert bool(confidences([issue], message)) == is_linked
+    merge = CommitGraph(commit._replace(parents=("a", "b")) for commit in graph_of(message).values())
+    assert [link.how for link in IssueLinker([issue], merge).link()[0]] == ["merge"] * is_linked
 
 
 def test_dates_rule_out_a_commit_years_late_or_long_before_the_report():
