@@ -41,9 +41,12 @@ _CLOSES = re.compile(
     rf"\b(?:fix(?:e[sd]|ing)?|(?:clos|resolv|solv)(?:e[sd]?|ing)|address(?:e[sd])?){_LEAD}", re.I
 )
 _DENIES = re.compile(
-    r"(?:\b(?:not|never|will|might|may|could|would|to be able to)|n't)(?: \w+){0,2} "
+    r"(?:\b(?:not|never|might|may|could|to be able to)|n't)(?: \w+){0,2} "
     rf"(?:fix|close|resolve|solve|address)\w*{_LEAD}",
     re.I,
+)
+_POSTPONES = re.compile(
+    r"\b(?:plans? to|will\b.*\b(?:later|future|separate\w*|follow.?up|next|another))\b", re.I
 )
 _BLAMES = re.compile(
     r"\b(?:(?:caused|introduced|broken?|regressed|added|removed|exposed) (?:by|in|with)"
@@ -68,7 +71,7 @@ _WORDS_OF_A_REFERENCE = 3
 _ENTRY = re.compile(r"[\s*>-]*(?:[\da-f]{7,40} (?:\[[^\]\n]*\] )?)?\[?")
 _SQUASHED = re.compile(r"squashes the following commits|^Squashed commit of the following", re.I | re.M)
 _PARAGRAPH = re.compile(
-    r"\s*(?:(?:Merge pull request|Auto merge of|Merge branch) [^\n]*\n\n(?=[^\s*]))?"
+    r"\s*(?:(?i:Merge pull request|Auto merge of|Merge branch) [^\n]*\n\n(?=[^\s*]))?"
     r"[^\n]*(?:\n[ \t]*[^\s*#>\[-][^\n]*){0,2}"
 )
 _EARLIER_IN_A_LIST = re.compile(r"(?:https?://[^\s\0]*+|\0++[\])]?(?:[,/&+\s]|and\b)*+[\[(#]?)++\Z")
@@ -131,7 +134,7 @@ class _Reading:
         after = _SENTENCE_END.split(text[end : end + _NEAR])[0]
         lead = _EARLIER_IN_A_LIST.sub("", before)
         heads_a_line, lead = lead.endswith("\n"), lead.replace("\n", " ")
-        if _DENIES.search(lead):
+        if _DENIES.search(lead) or (start > self._first_line_end and _POSTPONES.search(f"{lead} {after}")):
             return Place.PASSING
         if mention.how == "closing-word":
             return Place.CLOSED

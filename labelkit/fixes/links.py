@@ -74,7 +74,7 @@ class IssueLinker:
                 # A merge that lists the log of many fixes is not itself the fix of each.
                 own |= {key: own[key]._replace(place=Place.LIST) for key in own.keys() & claimed}
             made[id] = own
-            claimed.update(key for key, claim in own.items() if claim.place.confidence)
+            claimed.update(key for key, claim in own.items() if _is_firm(claim))
         return made
 
     @property
@@ -164,6 +164,10 @@ class IssueLinker:
             else link
             for link in links
         ]
+
+
+def _is_firm(claim: Claim) -> bool:
+    return claim.place in _TITLES or (claim.place is Place.REFERENCE and claim.how != "reference")
 
 
 def _undone_by(commit: Commit, mentions: Sequence[Mention], made: dict[str, dict[str, Claim]]) -> set[str]:

@@ -48,6 +48,8 @@ SQUASH = "Closes #9 from fork/topic and squashes the following commits:\n\n"
     ("message", "confidence"),
     [
         ("Stay in bounds\n\nFixes SHOP-3, SHOP-4 and SHOP-1.", 0.95),
+        ("Stay in bounds\n\nThis will fix SHOP-1.", 0.95),
+        ("Rework the view\n\nI will fix SHOP-1 in a follow-up.", None),
         ("[SHOP-1] Stay in bounds", 0.9),
         ("[SHOP-2][SHOP-1] Stay in bounds and rework the view", 0.9),
         ("Stay in bounds when the cart is\nempty, as asked for in SHOP-1", 0.9),
@@ -111,6 +113,15 @@ def test_a_loose_mention_gives_way_to_the_bug_s_own_fix():
     links, left_out = IssueLinker([bug("SHOP-1", 0, 10)], graph).link()
     assert [link.commit.message for link in links] == ["SHOP-1 Mend"]
     assert "has a fix of its own" in left_out[0].reason
+
+
+def test_an_earlier_pointer_does_not_hide_the_merge_that_closes_an_issue():
+    graph = graph_of(
+        "Add a test\n\nSee #4", (50, "Auto merge of #9 - dev:side\n\nMend\n\nCloses #3, closes #4")
+    )
+    last = list(graph)[-1]
+    graph[last] = graph[last]._replace(parents=("a", "b"))
+    assert [link.commit.id for link in IssueLinker([bug("#4", 0, 50)], graph).link()[0]] == [last]
 
 
 def test_the_date_of_an_import_rules_nothing_out():
