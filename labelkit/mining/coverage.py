@@ -81,7 +81,7 @@ class Coverage:
             skipped_paths=modules.left_out,
             skipped_fixes=project.fixes.skipped,
             gaps=gaps,
-            notes=[*notes, *(issues.warnings if issues else ()), *_few_links(project)],
+            notes=[*notes, *project.fixes.notes, *(issues.warnings if issues else ()), *_few_links(project)],
         )
 
 

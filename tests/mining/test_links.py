@@ -27,7 +27,7 @@ ISSUES = [
 def linked(*messages, parents=0):
     """The issues that the last of these commits fixes."""
     commits = [Commit(str(n) * 40, ("0",) * parents, "a", n, n, text) for n, text in enumerate(messages, 1)]
-    links, _ = IssueLinker(ISSUES).link(CommitGraph(commits))
+    links, _ = IssueLinker(ISSUES, CommitGraph(commits)).link()
     return [link.issue for link in links if link.commit is commits[-1]]
 
 
@@ -75,6 +75,7 @@ def test_a_revert_is_known_by_the_commit_that_it_names():
         ("Merge pull request #3 from fork/shop-2", ["SHOP-2"]),
         ("Merge pull request #40 from fork/bounds", ["#7"]),
         ("Merge branch 'main' into SHOP-1", []),
+        ("Merge branch 'origin/SHOP-1' into SHOP-1", []),
     ],
 )
 def test_keys_in_a_merge(message, issues):
