@@ -45,9 +45,8 @@ def run(name: str, repository: Path, commands: list[str], jobs: int | None) -> b
                 f"{counts[key]} {key}" for key in ("releases", "rows", "buggy") if key in counts
             )
             heading = " ".join([name, command, *more])
-            print(
-                f"{heading}: status {done.returncode}, {time.monotonic() - started:.0f} s, {len(lost)} lost. {facts}"
-            )
+            seconds = time.monotonic() - started
+            print(f"{heading}: status {done.returncode}, {seconds:.0f} s, {len(lost)} lost. {facts}")
             for line in done.stderr.splitlines()[-3:] if done.returncode else lost:
                 print(f"    {line}")
             sys.stdout.flush()

@@ -174,7 +174,8 @@ def report(rows: list[dict], truth: Truth, show_errors: bool) -> None:
     ]
     sure, others = ([right for is_sure, right in judged if is_sure == wanted] for wanted in (True, False))
     print(
-        f"Of {len(judged)} buggy labels that the truth can judge, {len(sure) / len(judged):.0%} have a confidence "
+        f"Of {len(judged)} buggy labels that the truth can judge, {len(sure) / len(judged):.0%} "
+        "have a confidence "
         f"of {_SURE} or more; {fmean(sure):.1%} of those are right, and {fmean(others):.1%} of the others."
     )
 

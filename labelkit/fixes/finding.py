@@ -1,7 +1,6 @@
 """A project's fixes, from its issues or its commit messages, with reverts left out and copies joined."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,14 +16,13 @@ from labelkit.fixes.screening import screened
 from labelkit.history import Commit, CommitGraph, Repository
 from labelkit.history.aliases import Aliases
 from labelkit.history.changes import Differ, suffix_patterns
+from labelkit.history.commits import cherry_picked_from
 from labelkit.history.log import History
 from labelkit.history.patches import split_patches
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.trackers import Issue, IssueSet
 from labelkit.trackers.issue_set import FILL_THE_HOLE
-
-_CHERRY_PICK = re.compile(r"cherry picked from commit ([\da-f]{40,64})")
 
 
 class _Digests(NamedTuple):
@@ -259,7 +257,7 @@ def _join_copies(links: list[Fix], patches: dict[str, _Digests]) -> list[Fix]:
     first_with: dict[object, str] = {}
     for link in links:
         commit = link.commit
-        marks: list[object] = [commit.id, *_CHERRY_PICK.findall(commit.message)]
+        marks: list[object] = [commit.id, *cherry_picked_from(commit)]
         marks += [
             (commit.author, commit.authored, subject_of(commit.message)),
             patches.get(commit.id, commit.id),

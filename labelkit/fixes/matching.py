@@ -1,5 +1,6 @@
 """Matches: where a version of a file holds a fault, and how surely. It goes by the code alone."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -27,7 +28,7 @@ _MOST_COMPARED = 60
 
 class Match(NamedTuple):
     positions: tuple[int, ...]
-    """Of the faulty statements; where something is missing, of those around the gap. The likeliest is first."""
+    """Of the faulty statements, or of those around the gap of a missing one. The likeliest is first."""
     confidence: float
 
 
@@ -38,7 +39,7 @@ class _Sighting(NamedTuple):
     """Empty unless the faulty code is there."""
     is_cured: bool = False
     exact: float = 0
-    """The share of the mended statements that are there unchanged; for an addition, whether the gap is."""
+    """The share of the mended statements that are unchanged; for an addition, whether the gap is there."""
     function: float = 0
     """How much of the site's function is there."""
 
@@ -150,7 +151,11 @@ class _SiteFinder:
         shifts = [place - at for at in self._anchors for place in code.positions.get(marks[at], ())[:4]]
         if not shifts:
             return range(region.start, region.stop) if code.fingerprints == marks else None
-        shift = max(shifts[:12], key=lambda one: sum(abs(other - one) <= _SLACK // 2 for other in shifts))
+        ordered, near = sorted(shifts), _SLACK // 2
+        shift = max(
+            dict.fromkeys(shifts[:12]),
+            key=lambda one: bisect_right(ordered, one + near) - bisect_left(ordered, one - near),
+        )
         return range(max(0, region.start + shift - _SLACK), min(len(code), region.stop + shift + _SLACK))
 
     def _compare(self, code: Outline, window: range) -> _Sighting:
@@ -162,7 +167,7 @@ class _SiteFinder:
             placed = _aligned(self._without_site, marks, [at for at in region if at not in site.mended])
         texts = code.statements[window.start : window.stop]
         presence = dict.fromkeys(placed, 1.0)
-        reworded = self._reworded([*site.faulty, *self._context], placed, texts)
+        reworded = self._reworded([*site.faulty, *self._context], placed, marks, texts)
         presence |= {at: likeness for at, (_, likeness) in reworded.items()}
         located = placed | {at: place for at, (place, _) in reworded.items()}
 
@@ -210,13 +215,20 @@ class _SiteFinder:
         return _Sighting(tuple(positions), False, exact, function)
 
     def _reworded(
-        self, wanted: Sequence[int], placed: dict[int, int], texts: Sequence[bytes]
+        self, wanted: Sequence[int], placed: dict[int, int], others: Sequence[int], texts: Sequence[bytes]
     ) -> dict[int, tuple[int, float]]:
         """For each changed statement, the place of the most alike one between the same unchanged ones."""
-        marks, found = self._before.fingerprints, {}
+        marks = self._before.fingerprints
+        found: dict[int, tuple[int, float]] = {}
+        changed = [at for at in wanted if at not in placed and marks[at]][:_MOST_COMPARED]
         # A statement that the file had anyway is no rewording of another.
-        taken = {place for place, text in enumerate(texts) if fingerprint(text) in self._before.positions}
-        for at in [at for at in wanted if at not in placed and marks[at]][:_MOST_COMPARED]:
+        known = self._before.positions
+        free = (
+            {place: texts[place] for place, mark in enumerate(others) if mark not in known} if changed else {}
+        )
+        for at in changed:
+            if not free:
+                break
             first = next(
                 (
                     placed[one] + 1
@@ -229,12 +241,12 @@ class _SiteFinder:
                 (placed[one] for one in range(at, self._region.stop) if one in placed and marks[one]),
                 len(texts),
             )
-            choices = {place: texts[place] for place in range(first, last) if place not in taken}
+            choices = {place: text for place, text in free.items() if first <= place < last}
             if best := process.extractOne(
                 self._before.statements[at], choices, scorer=fuzz.ratio, score_cutoff=_ALIKE
             ):
                 found[at] = best[2], best[1] / 100
-                taken.add(best[2])
+                del free[best[2]]
         return found
 
     def _is_cured(self, marks: Sequence[int], texts: Sequence[bytes]) -> bool:

@@ -36,15 +36,18 @@ _LOG = re.compile(
 )
 # Modifiers, annotations, type arguments and qualifiers that come and go as a language grows.
 _DRESSING = re.compile(
-    rb"\b(?:final|const|let|var|public|private|protected|internal|readonly|override|inline|pub(?:\(\w+\))?|dyn)\b ?"
-    rb"|@(?:Override|Nullable|Non[nN]ull|NotNull|SuppressWarnings|Deprecated|VisibleForTesting)\b(?:\([^()]*\))? ?"
+    rb"\b(?:final|const|let|var|public|private|protected|internal|readonly|override|inline"
+    rb"|pub(?:\(\w+\))?|dyn)\b ?"
+    rb"|@(?:Override|Nullable|Non[nN]ull|NotNull|SuppressWarnings|Deprecated|VisibleForTesting)\b"
+    rb"(?:\([^()]*\))? ?"
     rb"|(?<=[\w>])<(?:[A-Z?][\w,.?& \[\]<>]*)?>|\bthis(?:\.|->)|\bstd::|\b(?:[a-z]+\.){2,}(?=[A-Z])"
     rb"|(?<=super\()\w+,self|\(object\)|(?<=\w):[\w.]+(?:\[[^=]*\])?(?==)"
 )
 # What only a linter or a type checker reads.
 _FOR_CHECKERS = re.compile(
     rb"#!?\[(?:allow|deny|warn|expect|inline|must_use|doc)\b.*|#pragma warning.*|@SuppressWarnings.*|pass"
-    rb"|if(?: typing\.| )TYPE_CHECKING:|(?!else|try|except|default|finally)\w+:(?:typing\.|t\.)\w+(?:\[.*\])?",
+    rb"|if(?: typing\.| )TYPE_CHECKING:"
+    rb"|(?!else|try|except|default|finally)\w+:(?:typing\.|t\.)\w+(?:\[.*\])?",
     re.DOTALL,
 )
 _TYPE_HINT = re.compile(
@@ -53,8 +56,9 @@ _TYPE_HINT = re.compile(
 _NEEDLESS_SPACE = re.compile(rb"(?<!\w) +| +(?!\w)")
 _VISIBILITY = re.compile(rb"\b(?:public|private|protected|internal|pub)\b")
 _DECLARATION = re.compile(
-    rb"#define |(?:@\w+ ?)*(?:public|private|protected|internal|static|final|const|extern|abstract|pub|val|var|let"
-    rb"|class|interface|enum|struct|typedef|type|export|readonly)\b|(?:[\w.<>,\[\]*]+[ >\]*])\w+(?:[=;(]|$)|_*[A-Z][A-Z\d_]*="
+    rb"#define |(?:@\w+ ?)*(?:public|private|protected|internal|static|final|const|extern|abstract"
+    rb"|pub|val|var|let|class|interface|enum|struct|typedef|type|export|readonly)\b"
+    rb"|(?:[\w.<>,\[\]*]+[ >\]*])\w+(?:[=;(]|$)|_*[A-Z][A-Z\d_]*="
 )
 _CONSTANT = re.compile(rb"(?:#define |.*?\b(?=\w+=))([A-Z_][A-Z\d_]+)[= ]?(.+?);?")
 _WORD = re.compile(rb"\w+")
@@ -176,7 +180,7 @@ def _without_arguments(statement: bytes, names: set[bytes]) -> bytes:
 
 
 def _mark_moves(hunks: Sequence[tuple[str, Hunk]], roles: Sequence[Roles]) -> None:
-    """Runs of statements that left one function and stand in another. A new order in one function is a fix."""
+    """Runs of statements that left one function for another. A new order in one function is a fix."""
     removed = [[_undressed(old.text) for old in hunk.removed] for _, hunk in hunks]
     added = [[_undressed(new.text) for new in hunk.added] for _, hunk in hunks]
     arrivals = defaultdict(list)

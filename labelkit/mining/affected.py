@@ -78,8 +78,8 @@ def find_reach(
     ids = repository.resolve(revisions)
     if None in ids:
         raise InputError(
-            f"`{revisions[ids.index(None)]}` names no single commit in {repository.name}. Check it, give more "
-            "of its id, or fetch the branch that holds it."
+            f"`{revisions[ids.index(None)]}` names no single commit in {repository.name}. Check it, give "
+            "more of its id, or fetch the branch that holds it."
         )
     tagged = scope.timeline(repository, may_be_empty=True)
     tips = _branch_tips(repository)
@@ -205,7 +205,7 @@ def _blobs_at(repository: Repository, revisions: Sequence[Release], paths: Itera
 
 
 def _follow(repository: Repository, file: FixedFile, revisions: Sequence[Release]) -> dict[Unit, str]:
-    """The file in each revision that has it. Where it is missing, the nearest such revision may have moved it."""
+    """The file in each revision. Where it is missing, it is looked for as a move from the nearest one."""
     renames, date = RenameFinder(Differ(repository.git, "-z"), repository.blobs), file.fix.commit.committed
     found = _blobs_at(repository, revisions, {file.path, file.change.path})
     for is_earlier in (True, False):

@@ -191,7 +191,7 @@ def _earlier_homes(
     module_of: Callable[[str], str],
     matches: Matches,
 ) -> Iterator[_Search]:
-    """Other files that have a fault's surroundings while its own file does not, and lose them before the fix."""
+    """Other files that have a fault's surroundings while its own does not, and lose them before the fix."""
     history = past.history
     sites = {file: list(_landmarks(fault, past.faults.before(file))) for file, fault in faults.items()}
     holders = _holders({mark for own in sites.values() for marks in own for mark in marks}, versions)

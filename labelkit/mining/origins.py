@@ -45,8 +45,13 @@ class Origins:
                 unreadable = f"an earlier version of {file.path} cannot be read"
                 self.untraced[file] = self._szz.failed_traces.get(request[:2], unreadable)
         graph = self._history.graph
+        # A first commit may import code of any age.
         return {
-            file: {line: graph[commit].authored for line, commit in found[request].items() if commit}
+            file: {
+                line: graph[commit].authored
+                for line, commit in found[request].items()
+                if commit and graph[commit].parents
+            }
             for file, request in requests.items()
         }
 

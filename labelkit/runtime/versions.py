@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 DAY = re.compile(r"(?<!\d)(?:19|20)\d\d-[01]\d-[0-3]\d(?!-?\d)")
 # In order of preference, so that the digit in `log4j2-2.0` stays with the name.
@@ -39,6 +40,7 @@ class Version:
         return tuple(parts), not self.qualifier, tuple(("", int(w)) if w.isdigit() else (w, 0) for w in words)
 
 
+@lru_cache(maxsize=8192)
 def parse_version(text: str) -> Version | None:
     """Split a name around its version, or return None if it holds none."""
     found = next((match for pattern in _NUMBERS if (match := pattern.search(text))), None)
@@ -50,6 +52,7 @@ def parse_version(text: str) -> Version | None:
     return Version(_telling_words(text[: found.start()]), number, qualifier, name)
 
 
+@lru_cache(maxsize=8192)
 def version_key(text: str) -> tuple:
     """A key that matches and sorts release names. Names without a version come first."""
     version = parse_version(text)

@@ -4,7 +4,7 @@ import marshal
 import zlib
 from array import array
 from bisect import bisect_left, bisect_right
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from labelkit.source.code import Code
@@ -39,8 +39,9 @@ def pack_outline(code: Code, *, with_functions: bool = True) -> Packed:
     return array("I", map(fingerprint, statements)).tobytes(), zlib.compress(details, 1)
 
 
+@lru_cache(maxsize=1 << 15)
 def fingerprint(statement: bytes) -> int:
-    """Even for the end of a block, which looks like any other, and odd for all else."""
+    """Zero for the end of a block, which looks like any other, and odd for all else."""
     return 0 if is_block_end(statement) else zlib.crc32(statement) | 1
 
 

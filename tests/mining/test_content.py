@@ -224,3 +224,9 @@ def test_rusts_inline_tests_are_tests(include_tests, expected, repo):
     repo.commit("Start", {"src/lib.rs": code % "        check(add(1), 3);"}, tag="v1.0")
     repo.commit("Fix the crash", {"src/lib.rs": code % "        check(add(1), 2);"})
     assert list(labelkit.mine(repo, include_tests=include_tests).data.loc[0, ["loc", "bug"]]) == expected
+
+
+def test_the_code_of_a_first_commit_may_be_older_than_any_report(repo, mine):
+    repo.commit("Import", {CART: FAULTY}, date="2020-07-01", tag="v1.0")
+    repo.commit("SHOP-1 Stay in bounds", {CART: FIXED}, date="2020-08-01", tag="v1.1")
+    assert bugs_of(mine(created="2020-06-01")) == {"1.0": 1, "1.1": 0}
