@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -33,12 +34,15 @@ def run(name: str, repository: Path, commands: list[str], jobs: int | None) -> b
         environment = os.environ | {"LABELKIT_CACHE": scratch, "PYTHONPATH": str(Path(__file__).parents[1])}
         for command in commands:
             started, options = time.monotonic(), ["--json", *(["--jobs", str(jobs)] if jobs else [])]
-            for more in ([], ["--every", "6m"]):
+            more: list[str] = []
+            while True:
                 call = [*LABELKIT, command, str(repository), *options, *more]
                 done = subprocess.run(call, cwd=scratch, env=environment, capture_output=True, text=True)
                 # A project without releases is refused, with the option that it needs.
-                if not (done.returncode == 2 and "--every 6m" in done.stderr):
+                advice = re.search(r"`(--every \w+)`", done.stderr)
+                if done.returncode != 2 or not advice or advice[1].split() == more:
                     break
+                more = advice[1].split()
             summary = {} if done.returncode else json.loads(done.stdout)
             lost, counts = lost_items(summary.get("skipped")), summary.get("counts", {})
             facts = ", ".join(

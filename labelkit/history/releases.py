@@ -155,9 +155,10 @@ class ReleaseFinder:
         name, tags = self._repository.name, self._tags.names
         if self._every:
             line = self._main_line
+            quarter = max(1, (line.last_day - line.first_day).days // 4)
             return InputError(
-                f"The history of {name} runs from {line.first_day} to {line.last_day}. With --every "
-                f"{self._every}, give a shorter length than that, and as --releases only days within it."
+                f"The history of {name} runs from {line.first_day} to {line.last_day}. Give a shorter length "
+                f"than that, such as `--every {quarter}d`, and as --releases only days within it."
             )
         which = f"that matches --tags `{self._glob}`" if self._glob else f"of {name}"
         cause = f"No tag {which} names a release ({some_of(tags, 5)})." if tags else f"{name} has no tags."

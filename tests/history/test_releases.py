@@ -161,7 +161,7 @@ def test_without_tags_the_main_line_is_taken_at_intervals(repo, tmp_path):
     repo.commit("Work", date="2021-11-01")
     with pytest.raises(labelkit.InputError, match="--every 6m"):
         labelkit.mine(repo)
-    with pytest.raises(labelkit.InputError, match="runs from 2020-04-10 to 2021-11-01"):
+    with pytest.raises(labelkit.InputError, match=r"runs from 2020-04-10 to 2021-11-01.*--every 142d"):
         labelkit.mine(repo, every="2y")
     out = tmp_path / "out"
     mined = labelkit.mine(repo, every="6m", project="shop4j2", output=out, jobs=1)
