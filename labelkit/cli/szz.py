@@ -8,6 +8,7 @@ import click
 import labelkit
 from labelkit.cli import options
 from labelkit.cli.running import run
+from labelkit.cli.tracker_options import tracker_options
 from labelkit.szz.variants import VARIANTS
 
 
@@ -30,7 +31,12 @@ def _is_repository(word: str) -> bool:
 @click.command(cls=SeveralFixes)
 @click.argument("repo", required=False)
 @click.option("--fix", multiple=True, metavar="REV...", help="The commits that fixed the bugs.")
-@click.option("--fixes", type=click.Path(), metavar="FILE", help="A JSON file of fixes, in PySZZ's format.")
+@click.option(
+    "--fixes",
+    type=click.Path(),
+    metavar="FILE",
+    help="A table with a `commit` column, or JSON in PySZZ's format.",
+)
 @click.option("--repos", type=click.Path(), metavar="DIR", help="The folder of clones, as OWNER/NAME.")
 @click.option(
     "--variant",
@@ -40,6 +46,10 @@ def _is_repository(word: str) -> bool:
     help="b: git blame. ag: past comments and layout. ma: also past merges and copies. "
     "ra: also past refactorings. r, l: the latest or largest of ma. ranked: the likeliest one.",
 )
+@click.option(
+    "--ignore-named", is_flag=True, help="Do not use a commit that the fix's message or issue names."
+)
+@tracker_options
 @options.jobs
 @options.output
 def szz(repo: str | None, **settings: Any) -> None:

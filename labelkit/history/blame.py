@@ -5,8 +5,9 @@ written, and may send them further back.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from heapq import heappop, heappush
+from itertools import count
 from typing import NamedTuple
 
 from labelkit.history.changes import FileAt
@@ -14,7 +15,7 @@ from labelkit.history.patches import Patch
 from labelkit.history.revisions import Lineage, Revision
 from labelkit.runtime.progress import task
 
-LineRequest = tuple[str, str, Iterable[int]]
+LineRequest = tuple[str, str, Collection[int]]
 """A full commit id, a path, and line numbers from 0."""
 
 
@@ -39,6 +40,8 @@ class Step(NamedTuple):
     revision: Revision
     patches: list[tuple[FileAt, Patch]]
     lines: _Carried
+    kept: Sequence[_Carried] = ()
+    """For each patch, the lines that it left alone, under their old numbers."""
 
 
 class Move(NamedTuple):
@@ -51,6 +54,13 @@ class Move(NamedTuple):
 
 
 Rule = Callable[[Sequence[Step]], Iterable[Move]]
+"""It is also shown the steps that have no lines left."""
+
+
+def number_lines(requests: Sequence[LineRequest]) -> list[dict[int, int]]:
+    """Each request's places by line: the numbers by which a rule knows whose lines a step carries."""
+    numbers = count()
+    return [{line: next(numbers) for line in sorted(set(lines))} for _, _, lines in requests]
 
 
 def trace_origins(
@@ -58,16 +68,12 @@ def trace_origins(
 ) -> list[dict[int, Origin]]:
     """Each request's origins by line. A line is left out if its file, or a blob on its way, is missing."""
     lineage.graph.include(commit for commit, _, _ in requests)
-    places: list[dict[int, int]] = []
-    count = 0
-    for _, _, lines in requests:
-        places.append({line: count + index for index, line in enumerate(sorted(set(lines)))})
-        count += len(places[-1])
+    places = number_lines(requests)
     starts: list[tuple[str, str, _Carried]] = [
         (commit, path, {line: (place,) for line, place in lines.items()})
         for (commit, path, _), lines in zip(requests, places, strict=True)
     ]
-    origins = _Walk(lineage, rules, copies).run(starts, count)
+    origins = _Walk(lineage, rules, copies).run(starts, sum(map(len, places)))
     return [{line: origins[place] for line, place in lines.items() if place in origins} for lines in places]
 
 
@@ -133,18 +139,19 @@ class _Walk:
         patches = self._lineage.blobs.patches((pair for pair in pairs if pair[0] != pair[1]), as_text=True)
         steps = []
         for revision, sources, lines in turns:
-            compared = []
+            compared, kept = [], []
             for source in sources:
                 if source.blob == revision.blob:
                     yield source.commit, source.path, lines
                 elif patch := patches.get((source.blob, revision.blob)):
                     unchanged, lines = patch.carry_back(lines)
                     compared.append((source, patch))
+                    kept.append(unchanged)
                     yield source.commit, source.path, unchanged
             if len(compared) == len(sources):
-                steps.append(Step(revision, compared, lines))
+                steps.append(Step(revision, compared, lines, kept))
         for rule in self._rules:
-            yield from _make_moves(list(rule([step for step in steps if step.lines])))
+            yield from _make_moves(list(rule(steps)))
         for step in steps:
             self._settle(step)
 

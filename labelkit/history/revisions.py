@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from labelkit.history.changes import Differ, FileAt, Pair, Records, regular_blobs
 from labelkit.history.commits import CommitGraph
 from labelkit.history.git import LITTLE_MEMORY
@@ -81,6 +83,7 @@ class RevisionIndex:
 # Watching a few paths is several times cheaper than watching all, but each new set reads history anew.
 _MOST_WATCHED_PATHS = 24
 _MOST_WATCHED_SETS = 6
+_KEPT_RECORDS = 200_000
 
 
 class Lineage:
@@ -101,6 +104,9 @@ class Lineage:
         self._watched_sets = 0
         self._sources: dict[Revision, list[FileAt]] = {}
         self._earlier: dict[Revision, list[Revision]] = {}
+        self._listings: LRUCache[str, Records] = LRUCache(
+            _KEPT_RECORDS, lambda records: min(len(records) + 1, _KEPT_RECORDS)
+        )
 
     def last_revisions(self, files: Sequence[tuple[str, str]]) -> list[Revision | None]:
         """For each (commit, path), the revision that it holds. `graph` must include the commits."""
@@ -118,6 +124,15 @@ class Lineage:
         if revision not in self._sources:
             self._sources[revision] = self._find_sources(revision)
         return self._sources[revision]
+
+    def listings(self, commits: Iterable[str]) -> dict[str, Records]:
+        """What each commit changed against its first parent."""
+        wanted = dict.fromkeys(commits)
+        found = {commit: self._listings[commit] for commit in wanted if commit in self._listings}
+        new = [self.graph[commit].with_first_parent for commit in wanted if commit not in found]
+        for (commit, _), records in zip(new, self.trees.records(new), strict=True):
+            found[commit] = self._listings[commit] = records
+        return found
 
     def recent_edits(self, latest: Revision, count: int) -> list[Revision]:
         """The newest revisions up to `latest` that changed the content and are not merges."""

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -11,35 +10,49 @@ from typing import Any, NamedTuple
 
 from labelkit.datasets.tables import read_text
 from labelkit.fixes import Fix
+from labelkit.fixes.finding import FixSources
+from labelkit.fixes.listed import ListedFix, read_listed_fixes
 from labelkit.history import Commit, Repository
 from labelkit.history.commits import read_commits
 from labelkit.history.location import Location
+from labelkit.history.log import History, Timeline
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.parallel import parallel_map
+from labelkit.source import SOURCE_SUFFIXES
 from labelkit.szz.cases import Introducers
 from labelkit.szz.engine import Szz
+from labelkit.szz.named import mentioned_ids
+from labelkit.trackers import IssueSet
 
 Item = Mapping[str, Any]
 
+KNOWN_ANSWER = "bug_commit_hash"
 _EXAMPLE = '[{"repo_name": "owner/name", "fix_commit_hash": "645496dd"}]'
-_ANSWER_FIELDS = ("inducing_commit_hash", "named_in_message", "confidence", "error")
+_ANSWER_FIELDS = ("inducing_commit_hash", "how", "named_in_message", "confidence", "error")
 # Fewer fixes are done before a second process has started. With more, two would pass a gigabyte.
 _SHARED_BATCH_SIZES = range(300, 4000)
 # Newer fixes have more history behind them.
 _OLDER_SHARE = 0.55
 # Fewer repositories are done before the workers would have started.
 _LEAST_FOR_WORKERS = 4
-_COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
+
+
+class Method(NamedTuple):
+    variant: str
+    ignore_named: bool = False
 
 
 class Answer(NamedTuple):
     found: Introducers
     fix: str | None = None
     named_in_message: Sequence[str] = ()
+    commits: Mapping[str, Commit] = {}
+    """The introducers and the other candidates."""
 
-    def added_to(self, item: Item) -> dict[str, Any]:
+    def added_to(self, item: Item, variant: str) -> dict[str, Any]:
         answered = {name: value for name, value in item.items() if name not in _ANSWER_FIELDS}
         answered["inducing_commit_hash"] = self.found.commits
+        answered["how"] = "named" if self.found.named else variant
         answered["named_in_message"] = list(self.named_in_message)
         if self.found.confidence is not None:
             answered["confidence"] = round(self.found.confidence, 3)
@@ -50,6 +63,17 @@ class Answer(NamedTuple):
 
 def failed(error: InputError) -> Answer:
     return Answer(Introducers(error=str(error)))
+
+
+def is_table(file: Path) -> bool:
+    return file.suffix.lower() != ".json" and not read_text(file).lstrip().startswith(("[", "{"))
+
+
+def read_table_items(file: Path, repository: Repository) -> list[Item]:
+    return [
+        {"repo_name": repository.name, "fix_commit_hash": commit} | ({"issue": issue} if issue else {})
+        for commit, issue in read_listed_fixes(file, repository)
+    ]
 
 
 def read_items(source: str | os.PathLike[str] | Sequence[Item]) -> list[Item]:
@@ -83,42 +107,90 @@ def find_clone(folder: Path, repo_name: str) -> Path:
     raise InputError(f"The folder of repositories has no {repo_name}. Clone it there.")
 
 
-def analyse(repository: Repository, items: Sequence[Item], variant: str, jobs: int = 1) -> list[Answer]:
+def analyse(
+    repository: Repository,
+    items: Sequence[Item],
+    method: Method,
+    jobs: int = 1,
+    issues: IssueSet | None = None,
+) -> list[Answer]:
     repository.require_history()
     ids = repository.resolve([text_field(item, "fix_commit_hash") for item in items])
-    commits = {one.id: one for one in read_commits(repository.git, set(filter(None, ids)), "--no-walk")}
+    commits = _commits(repository, set(filter(None, ids)))
     fixes: list[Fix | InputError] = []
     for item, id in zip(items, ids, strict=True):
         try:
             fixes.append(_fix(repository, item, commits.get(id or "")))
         except InputError as error:
             fixes.append(error)
+    if issues:
+        fixes = _with_issues(repository, items, fixes, issues)
     usable = list(dict.fromkeys(fix for fix in fixes if isinstance(fix, Fix)))
-    found = _find(repository, usable, variant, jobs)
+    found = _find(repository, usable, method, jobs)
     named = _named_in_messages(repository, [fix.commit for fix in usable if not found[fix].error])
+    shown = {fix: [*one.commits, *(id for id, _ in one.candidates)] for fix, one in found.items()}
+    commits = _commits(repository, {id for own in shown.values() for id in own})
     return [
-        Answer(found[fix], fix.commit.id, named.get(fix.commit.id, ()))
+        Answer(
+            found[fix], fix.commit.id, named.get(fix.commit.id, ()), {id: commits[id] for id in shown[fix]}
+        )
         if isinstance(fix, Fix)
         else failed(fix)
         for fix in fixes
     ]
 
 
-def _find(repository: Repository, fixes: list[Fix], variant: str, jobs: int) -> dict[Fix, Introducers]:
+def _commits(repository: Repository, ids: set[str]) -> dict[str, Commit]:
+    return {commit.id: commit for commit in read_commits(repository.git, ids, "--no-walk")} if ids else {}
+
+
+def _with_issues(
+    repository: Repository, items: Sequence[Item], fixes: list[Fix | InputError], issues: IssueSet
+) -> list[Fix | InputError]:
+    """Each fix with what the tracker knows of its issue. A date that the item gives wins."""
+    listed = {
+        index: ListedFix(fix.commit.id, str(item.get("issue") or "").strip())
+        for index, (item, fix) in enumerate(zip(items, fixes, strict=True))
+        if isinstance(fix, Fix)
+    }
+    sources = FixSources(issues, list(dict.fromkeys(listed.values())))
+    if not listed:
+        return fixes
+    with History(repository, Timeline([]), SOURCE_SUFFIXES, tips=sources.commits, jobs=1) as history:
+        found = sources.link(history)
+    # The links come in the order of history, and those of one commit in the order of the list.
+    links = sorted(found.links if found else [], key=lambda fix: fix.commit.id)
+    by_row = dict(zip(sorted(sources.listed, key=lambda row: row.commit), links, strict=True))
+    linked = {index: by_row[row] for index, row in listed.items()}
+    if all(fix == Fix(fix.commit, fix.issue, fix.bug, fix.how) for fix in links):
+        raise InputError(
+            f"None of the fixes names one of the tracker's {len(issues.issues):,} issues. Give each its "
+            "`issue` in --fixes, or leave the tracker options out."
+        )
+    return [
+        linked[index]._replace(reported=fix.reported or linked[index].reported)
+        if isinstance(fix, Fix)
+        else fix
+        for index, fix in enumerate(fixes)
+    ]
+
+
+def _find(repository: Repository, fixes: list[Fix], method: Method, jobs: int) -> dict[Fix, Introducers]:
     """A middling batch is shared by two processes, each of which indexes the history for itself."""
     if jobs == 1 or len(fixes) not in _SHARED_BATCH_SIZES:
-        return dict(zip(fixes, Szz(repository, jobs=jobs).find_introducers(fixes, variant), strict=True))
+        engine = Szz(repository, jobs=jobs, ignore_named=method.ignore_named)
+        return dict(zip(fixes, engine.find_introducers(fixes, method.variant), strict=True))
     in_order = sorted(fixes, key=lambda fix: fix.commit.committed)
     cut = round(len(fixes) * _OLDER_SHARE)
-    work = partial(_find_apart, repository.location, variant)
+    work = partial(_find_apart, repository.location, method)
     older, newer = parallel_map(
         work, [in_order[:cut], in_order[cut:]], description="Fixes, in halves", jobs=2
     )
-    return dict(zip(in_order, older + newer, strict=True))
+    return older | newer
 
 
-def _find_apart(location: Location, variant: str, fixes: list[Fix]) -> list[Introducers]:
-    return Szz(Repository(location)).find_introducers(fixes, variant)
+def _find_apart(location: Location, method: Method, fixes: list[Fix]) -> dict[Fix, Introducers]:
+    return _find(Repository(location), fixes, method, jobs=1)
 
 
 def _fix(repository: Repository, item: Item, commit: Commit | None) -> Fix:
@@ -149,7 +221,7 @@ def _reported(value: object) -> float | None:
 
 
 def _named_in_messages(repository: Repository, fixes: Sequence[Commit]) -> dict[str, list[str]]:
-    words = {commit.id: _COMMIT_ID.findall(commit.message.lower()) for commit in fixes}
+    words = {commit.id: mentioned_ids(commit.message) for commit in fixes}
     distinct = sorted({word for found in words.values() for word in found})
     resolved = zip(distinct, repository.resolve(distinct) if distinct else [], strict=True)
     commits = {word: commit for word, commit in resolved if commit and commit.startswith(word)}
@@ -160,10 +232,12 @@ def _named_in_messages(repository: Repository, fixes: Sequence[Commit]) -> dict[
 
 
 def for_revisions(
-    repository: Repository, commits: list[Any], variant: str, jobs: int
+    repository: Repository, commits: list[Any], method: Method, jobs: int, issues: IssueSet | None
 ) -> tuple[list[Item], list[Answer]]:
     revisions = [str(getattr(commit, "hash", commit)) for commit in commits]
-    answers = analyse(repository, [{"fix_commit_hash": revision} for revision in revisions], variant, jobs)
+    answers = analyse(
+        repository, [{"fix_commit_hash": revision} for revision in revisions], method, jobs, issues
+    )
     if not any(answer.fix for answer in answers):
         raise InputError(str(answers[0].found.error))
     items: list[Item] = [
@@ -182,22 +256,24 @@ def require_one_repository(items: Sequence[Item], repo: object) -> None:
         )
 
 
-def across_repositories(folder: Path, items: Sequence[Item], variant: str, jobs: int) -> list[Answer]:
+def across_repositories(folder: Path, items: Sequence[Item], method: Method, jobs: int) -> list[Answer]:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}. Give --repos the one that holds the clones.")
     groups: dict[str, list[Item]] = defaultdict(list)
     for item in items:
         groups[text_field(item, "repo_name")].append(item)
     jobs_across, jobs_within = (jobs, 1) if len(groups) >= _LEAST_FOR_WORKERS else (1, jobs)
-    work = partial(_in_one_repository, folder.absolute(), variant, jobs_within)
+    work = partial(_in_one_repository, folder.absolute(), method, jobs_within)
     done = parallel_map(work, list(groups.items()), description="Repositories", jobs=jobs_across)
     answers = {name: iter(group) for name, group in zip(groups, done, strict=True)}
     return [next(answers[text_field(item, "repo_name")]) for item in items]
 
 
-def _in_one_repository(folder: Path, variant: str, jobs: int, group: tuple[str, list[Item]]) -> list[Answer]:
+def _in_one_repository(
+    folder: Path, method: Method, jobs: int, group: tuple[str, list[Item]]
+) -> list[Answer]:
     name, items = group
     try:
-        return analyse(Repository(find_clone(folder, name), name), items, variant, jobs)
+        return analyse(Repository(find_clone(folder, name), name), items, method, jobs)
     except InputError as error:
         return [failed(InputError(str(error).replace(f"{folder}{os.sep}", "")))] * len(items)

@@ -12,7 +12,7 @@ from labelkit.history.patches import Patch
 from labelkit.history.revisions import Revision
 from labelkit.runtime.parallel import batches
 from labelkit.source import language_of, path_kind
-from labelkit.szz.layout import CodeLines, code_hunks, has_word
+from labelkit.szz.layout import CodeHunk, CodeLines, code_hunks, has_word
 
 _FILES_A_BATCH = 1500
 
@@ -32,8 +32,12 @@ class Introducers:
     skipped: dict[str, str] = field(default_factory=dict)
     """The reason for each file that was not traced, in whole or in part."""
     confidence: float | None = None
-    """For `ranked`, the best candidate's probability."""
+    """For `ranked`, the probability that one of `commits` is the cause; with none, the best candidate's."""
     error: str | None = None
+    candidates: list[tuple[str, float]] = field(default_factory=list)
+    """For `ranked`, the commits that have a chance, with their probabilities, best first."""
+    named: bool = False
+    """Whether the fix's message or issue gave the answer. Each named commit has a probability of 1."""
 
 
 @dataclass
@@ -44,16 +48,8 @@ class Trace:
     after: FileAt | None
     patch: Patch
     removed: list[int]
-    nearby: list[int] = field(default_factory=list)
-    removed_code: bytes = b""
-    added_code: bytes = b""
-    wrote_removed: set[Revision] = field(default_factory=set)
-    wrote_nearby: set[Revision] = field(default_factory=set)
-    recent_edits: list[Revision] = field(default_factory=list)
-
-    @property
-    def suspects(self) -> set[Revision]:
-        return self.wrote_removed.union(self.wrote_nearby, self.recent_edits)
+    edits: list[CodeHunk] = field(default_factory=list)
+    suspects: set[Revision] = field(default_factory=set)
 
 
 class Case(NamedTuple):
@@ -98,23 +94,10 @@ def _accompanying(paths: list[str]) -> dict[str, str]:
     return other_text if tests else {}
 
 
-def narrow_to_code(file: Trace, code: CodeLines, reach: int) -> None:
-    """Keep the removed lines whose code changed, and note the code within `reach` lines of each edit."""
-    old, new = code.of(file.before), code.of(file.after)
-    edits = code_hunks(file.patch, old, new)
-    removed = [line for edit in edits for line in edit.removed]
+def narrow_to_code(file: Trace, code: CodeLines) -> None:
+    """Keep the removed lines whose code changed."""
+    old = code.of(file.before)
+    file.edits = code_hunks(file.patch, old, code.of(file.after))
+    removed = [line for edit in file.edits for line in edit.removed]
     # A lone bracket goes with the block that it closes, whoever wrote it.
     file.removed = [line for line in removed if has_word(old[line])] or removed
-    if reach:
-        file.removed_code = b"\n".join(old[line] for line in removed)
-        file.added_code = b"\n".join(new[line] for edit in edits for line in edit.added)
-        around = {
-            line
-            for hunk, _, _ in edits
-            for side in (
-                range(hunk.old.start - reach, hunk.old.start),
-                range(hunk.old.stop, hunk.old.stop + reach),
-            )
-            for line in side
-        }
-        file.nearby = [line for line in sorted(around) if 0 <= line < len(old) and has_word(old[line])]

@@ -4,7 +4,9 @@ import gc
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
+from math import log
 
 from labelkit.fixes import Fix, FixedFile, fixed_files
 from labelkit.history import Repository
@@ -12,16 +14,22 @@ from labelkit.history.blame import LineRequest, Origin, Rule, trace_origins
 from labelkit.history.changes import Differ, listing_options
 from labelkit.history.git import GitError
 from labelkit.history.log import History
+from labelkit.history.releases import ReleaseFinder
 from labelkit.history.renames import with_rewritten_moves
 from labelkit.history.revisions import Lineage
 from labelkit.runtime.cache import Cache
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.processes import Failure
 from labelkit.runtime.progress import task, track
+from labelkit.runtime.versions import version_key
+from labelkit.source import SOURCE_SUFFIXES
 from labelkit.source.analysis import Analyser
 from labelkit.szz.cases import MISSING, UNPARSED, Case, Introducers, narrow_to_code, read_cases
+from labelkit.szz.evidence import Evidence, changes_code, gather_evidence
+from labelkit.szz.features import changes_no_word, describe
 from labelkit.szz.layout import CodeLines
-from labelkit.szz.ranker import LEAST_PROBABILITY, NEARBY_LINES, WEIGHTS, Features, Ranker, Weights
+from labelkit.szz.named import named_causes
+from labelkit.szz.ranker import choose, probabilities, shipped_model
 from labelkit.szz.rules import Rules
 from labelkit.szz.variants import VARIANTS, Variant
 
@@ -29,6 +37,8 @@ Files = Mapping[Fix, Sequence[FixedFile]]
 
 IGNORE_REVS = ".git-blame-ignore-revs"
 _LISTED_COMMIT = re.compile(rb"^\s*([0-9a-fA-F]{7,64})\b", re.MULTILINE)
+# Reporters often list the last release for a bug that is newer, so such a commit only loses odds.
+_AFTER_AFFECTED_RELEASE = log(1 / 4)
 
 
 class Szz:
@@ -40,7 +50,7 @@ class Szz:
         history: History | None = None,
         analyser: Analyser | None = None,
         *,
-        weights: Weights = WEIGHTS,
+        ignore_named: bool = False,
         jobs: int | None = 1,
     ) -> None:
         self.repository = repository
@@ -49,9 +59,10 @@ class Szz:
         self._code = CodeLines(
             repository.blobs, Analyser(repository.blobs.read, Cache(None), jobs, with_tests=with_tests)
         )
-        self._ranker = Ranker(self.lineage, self._code)
         self._ignore_revs_at = history.tip if history else "HEAD"
-        self._weights = weights
+        self._ignore_named = ignore_named
+        self._whole_graph = history.graph if history else None
+        self._releases = history.timeline.all_releases if history else []
         self.failed_traces: dict[tuple[str, str], str] = {}
         """Why `trace_lines` gave up on a (commit, path)."""
 
@@ -72,12 +83,19 @@ class Szz:
     def find_introducers(
         self, fixes: Sequence[Fix], variant: str, files: Files | None = None
     ) -> list[Introducers]:
-        """Each fix's introducing commits, judged by all that it changed, or else by its `files`."""
+        """Each fix's introducing commits, judged by all that it changed, or else by its `files`.
+
+        `ranked` gives the commits that a fix names as its cause, for all its files, and traces nothing then.
+        """
         found: dict[Fix, Introducers] = {}
+        method = VARIANTS[variant]
         try:
             with _cycle_collection_paused(), task("Fixes", len(fixes)) as advance:
-                for cases in self._investigate(fixes, VARIANTS[variant], files):
-                    answers = self._conclude(cases, VARIANTS[variant])
+                if method.keep == "best" and not self._ignore_named:
+                    found |= self._named(fixes, files)
+                    advance(len(found))
+                for cases in self._cases([fix for fix in fixes if fix not in found], method, files):
+                    answers = self._ranked(cases) if method.keep == "best" else self._classic(cases, method)
                     found.update(zip([case.fix for case in cases], answers, strict=True))
                     advance(len(cases))
         except Exception as error:
@@ -96,13 +114,11 @@ class Szz:
         """The files of which a version was compared as plain text, with the reason."""
         return self._code.analyser.skipped_files
 
-    def ranking_features(self, fixes: Sequence[Fix]) -> list[dict[str, Features]]:
-        """What `ranked` knows of each fix's candidates, for fitting its weights."""
-        found: dict[Fix, dict[str, Features]] = {}
-        for cases in self._investigate(fixes, VARIANTS["ranked"], None):
-            described = self._ranker.describe(cases, self._candidates(cases, self.ignored))
-            found.update(zip([case.fix for case in cases], described, strict=True))
-        return [found[fix] for fix in fixes]
+    def evidence(self, fixes: Sequence[Fix]) -> Iterator[Evidence]:
+        """What `ranked` knows of each fix, in any order, for fitting its model."""
+        with _cycle_collection_paused():
+            for cases in self._cases(fixes, VARIANTS["ranked"], None):
+                yield from gather_evidence(cases, self.lineage, self._code, self.ignored)
 
     @cached_property
     def ignored(self) -> set[str]:
@@ -112,28 +128,62 @@ class Szz:
         return set(filter(None, self.repository.resolve(listed))) if listed else set()
 
     def _trace(self, requests: Sequence[LineRequest], variant: Variant) -> list[dict[int, Origin]]:
-        chosen: list[Rule] = []
+        applied: list[Rule] = []
         if variant.code_only:
             rules = Rules(self.lineage, self._code, self.ignored)
-            chosen += [rules.layout, rules.ignored_commits]
+            applied += [rules.layout, rules.ignored_commits]
             if variant.meta_changes:
-                chosen.append(rules.merges)
+                applied.append(rules.merges)
         if variant.refactorings:
             from labelkit.szz.refactorings import Refactorings
 
-            chosen.append(Refactorings(self.lineage, self._code))
-        return trace_origins(self.lineage, requests, chosen, copies=variant.meta_changes)
+            applied.append(Refactorings(self.lineage, self._code))
+        return trace_origins(self.lineage, requests, applied, copies=variant.meta_changes)
 
-    def _conclude(self, cases: list[Case], variant: Variant) -> Iterator[Introducers]:
+    def _named(self, fixes: Sequence[Fix], files: Files | None) -> Iterator[tuple[Fix, Introducers]]:
+        causes = named_causes(self.repository, fixes, self._whole_graph)
+        for fix, own in self._files_of(list(causes), files):
+            commits = list(causes[fix])
+            if len(commits) > 1:
+                self.lineage.graph.include(commits)
+                commits.sort(key=self.lineage.graph.recency, reverse=True)
+            by_file = {file.path: commits for file in own}
+            candidates = [(commit, 1.0) for commit in commits]
+            yield fix, Introducers(commits, by_file, confidence=1.0, candidates=candidates, named=True)
+
+    def _ranked(self, cases: list[Case]) -> Iterator[Introducers]:
+        gathered = gather_evidence(cases, self.lineage, self._code, self.ignored)
+        for case, evidence in track(zip(cases, gathered, strict=True), "Ranking candidates", len(cases)):
+            table = describe(evidence)
+            scores = shipped_model().scores(table)
+            if released := self._first_affected(case.fix):
+                late = [id for id in scores if evidence.candidates[id].commit.authored > released]
+                scores |= {id: scores[id] + _AFTER_AFFECTED_RELEASE for id in late}
+            while True:
+                ranking = probabilities(scores)
+                commits, confidence = choose(ranking, table)
+                # Telling that a commit changed no code takes parsing, so few are checked.
+                doubtful = {*commits, *(id for id in scores if changes_no_word(table[id]))}
+                cosmetic = [id for id in doubtful if not changes_code(id, evidence, self.lineage, self._code)]
+                if not cosmetic:
+                    break
+                scores = {id: score for id, score in scores.items() if id not in cosmetic}
+            answer = self._answer(case, [id for id in evidence.candidates if id in commits])
+            yield replace(answer, confidence=confidence, candidates=ranking)
+
+    def _first_affected(self, fix: Fix) -> int | None:
+        """The date of the earliest release that the fix's issue lists."""
+        dates = (self._release_dates.get(version_key(name)) for name in fix.affected)
+        return min(filter(None, dates), default=None)
+
+    @cached_property
+    def _release_dates(self) -> dict[object, int]:
+        releases = self._releases or ReleaseFinder(self.repository, {}, SOURCE_SUFFIXES).discover()[0]
+        return {version_key(release.name): release.date for release in releases}
+
+    def _classic(self, cases: list[Case], variant: Variant) -> Iterator[Introducers]:
+        self._blame_removed_lines(cases, variant)
         candidates = self._candidates(cases, self.ignored if variant.code_only else set())
-        if variant.keep == "best":
-            described = zip(cases, self._ranker.describe(cases, candidates), strict=True)
-            for case, features in track(described, "Ranking candidates", len(cases)):
-                commit, chance = self._ranker.best(case, features, self._weights) or ("", 0.0)
-                yield self._answer(
-                    case, [commit] if chance >= LEAST_PROBABILITY else [], chance if commit else None
-                )
-            return
         if variant.keep == "largest":
             sizes = self._changed_lines({id for commits in candidates if len(commits) > 1 for id in commits})
             candidates = [sorted(commits, key=lambda id: -sizes.get(id, 0)) for commits in candidates]
@@ -149,38 +199,31 @@ class Szz:
             files = fixed_files(fix, with_rewritten_moves(changes, self.repository.blobs))
             yield fix, [file for file in files if file.path.startswith(self.repository.location.folder)]
 
-    def _investigate(
-        self, fixes: Sequence[Fix], variant: Variant, files: Files | None
-    ) -> Iterator[list[Case]]:
+    def _files_of(
+        self, fixes: Sequence[Fix], files: Files | None
+    ) -> Iterator[tuple[Fix, Sequence[FixedFile]]]:
+        return self.read_fixes(fixes) if files is None else ((fix, files[fix]) for fix in fixes)
+
+    def _cases(self, fixes: Sequence[Fix], variant: Variant, files: Files | None) -> Iterator[list[Case]]:
         self.lineage.graph.include(fix.commit.id for fix in fixes)
         # Fixes of one period share the most history, and going backwards reads it as git lists it.
         fixes = sorted(fixes, key=lambda fix: -fix.commit.committed)
-        files_of = self.read_fixes(fixes) if files is None else ((fix, files[fix]) for fix in fixes)
-        for cases in read_cases(
-            self.repository.blobs, files_of, code_first=variant.code_only and files is None
-        ):
-            self._find_suspects(cases, variant)
-            yield cases
+        files_of = self._files_of(fixes, files)
+        return read_cases(self.repository.blobs, files_of, code_first=variant.code_only and files is None)
 
-    def _find_suspects(self, cases: list[Case], variant: Variant) -> None:
-        wide = variant.keep == "best"
+    def _blame_removed_lines(self, cases: list[Case], variant: Variant) -> None:
         files = [file for case in cases for file in case.files]
         if variant.code_only:
             ready = self._code.ahead_of(files, lambda file: (file.before, file.after))
             for file in track(ready, "Reading fixes", len(files)):
-                narrow_to_code(file, self._code, NEARBY_LINES if wide else 0)
-        requests = [(file.before.commit, file.before.path, file.removed + file.nearby) for file in files]
+                narrow_to_code(file, self._code)
+        requests = [(file.before.commit, file.before.path, file.removed) for file in files]
         traced = iter(self._trace(requests, variant))
         for case in cases:
             for file, origins in zip(case.files, traced, strict=False):
-                file.wrote_removed = {origins[line].revision for line in file.removed if line in origins}
-                file.wrote_nearby = {origins[line].revision for line in file.nearby if line in origins}
-                if not origins.keys() >= set(file.removed or file.nearby):
+                file.suspects = {origin.revision for origin in origins.values()}
+                if len(origins) < len(set(file.removed)):
                     case.skipped[file.before.path] = MISSING
-        if wide:
-            self._ranker.add_recent_edits(
-                [file for case in cases for file in case.files if file.before.path not in case.skipped]
-            )
 
     def _candidates(self, cases: Sequence[Case], ignored: set[str]) -> list[list[str]]:
         """Each case's suspects that may have brought the bug in, newest first."""
@@ -196,8 +239,8 @@ class Szz:
             for reported, ids in dated
         ]
 
-    def _answer(self, case: Case, commits: list[str], confidence: float | None = None) -> Introducers:
-        answer = Introducers(commits, skipped=case.skipped, confidence=confidence)
+    def _answer(self, case: Case, commits: list[str]) -> Introducers:
+        answer = Introducers(commits, skipped=case.skipped)
         unparsed = self.unparsed
         for file in case.files:
             suspects = {revision.commit for revision in file.suspects}

@@ -93,9 +93,9 @@ class Refactorings:
             yield from self._see_through(step)
 
     def _see_through(self, step: Step) -> Iterator[Move]:
-        revision, _, lines = step
+        revision, lines = step.revision, step.lines
         parents = self._lineage.graph[revision.commit].parents
-        if len(parents) != 1:
+        if len(parents) != 1 or not lines:
             return
         commit = self._commit_edits(revision.commit, parents[0], language_of(revision.path))
         here = revision.file

@@ -1,7 +1,7 @@
 """Changes that do not count as writing a line. Each rule tells the walk where such a line stood before."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Set
 from functools import cache, partial
 
 from labelkit.history import FileAt
@@ -21,15 +21,16 @@ class Rules:
         self._code = code
         self._ignored = ignored
 
-    def layout(self, steps: Sequence[Step]) -> Iterator[Move]:
-        """Lines of which only the layout or the comments changed."""
+    def layout(self, steps: Sequence[Step], only: Set[int] | None = None) -> Iterator[Move]:
+        """Lines of which only the layout or the comments changed; with `only`, those of these places."""
         hopes = []
         explained: dict[Revision, set[int]] = defaultdict(set)
         for step in steps:
-            for source, patch in step.patches:
-                if lines := maybe_relaid(
-                    patch, step.lines.keys(), cache(partial(self._text_lines, source.blob))
-                ):
+            asked = [
+                line for line, places in step.lines.items() if only is None or not only.isdisjoint(places)
+            ]
+            for source, patch in step.patches if asked else ():
+                if lines := maybe_relaid(patch, asked, cache(partial(self._text_lines, source.blob))):
                     hopes.append((step, source, patch, lines))
         for step, source, patch, lines in self._code.ahead_of(
             hopes, lambda hope: (hope[0].revision, hope[1])
@@ -46,13 +47,13 @@ class Rules:
     def ignored_commits(self, steps: Sequence[Step]) -> Iterator[Move]:
         """Lines that a commit in `.git-blame-ignore-revs` rewrote."""
         for step in steps:
-            if step.revision.commit in self._ignored:
+            if step.lines and step.revision.commit in self._ignored:
                 yield from self._most_alike(step, _ALIKE_WHEN_IGNORED)
 
     def merges(self, steps: Sequence[Step]) -> Iterator[Move]:
         """Lines that were reworked to resolve a conflict."""
         for step in steps:
-            if len(self._lineage.graph[step.revision.commit].parents) > 1:
+            if step.lines and len(self._lineage.graph[step.revision.commit].parents) > 1:
                 yield from self._most_alike(step, _ALIKE_IN_A_MERGE)
 
     def _text_lines(self, blob: str) -> list[bytes]:

@@ -42,3 +42,7 @@ def maybe_relaid(patch: Patch, lines: Collection[int], old_lines: Callable[[], l
 
 def _surely_code(line: bytes) -> bytes:
     return b"" if _MAY_CLOSE_A_COMMENT.search(line) else _MAY_OPEN_A_COMMENT.split(line, 1)[0]
+
+
+def without_layout(text: bytes) -> bytes:
+    return text.translate(None, b" \t\r").replace(b"'", b'"')

@@ -49,17 +49,17 @@ def test_a_batch_keeps_its_order_and_fields_and_goes_on_past_errors(cli, tmp_pat
     done = cli("szz", "--fixes", "fixes.json", "--repos", "clones", "--variant", "ma", "-o", "out", "--json")
 
     *failures, last = json.loads((tmp_path / "out/szz.json").read_text())
-    assert last == good | {"inducing_commit_hash": [bug], "named_in_message": []}
+    assert last == good | {"inducing_commit_hash": [bug], "how": "ma", "named_in_message": []}
     for failure, reason in zip(failures, faults, strict=True):
         assert reason in failure["error"]
         assert failure["inducing_commit_hash"] == []
     assert json.loads(done.stdout)["counts"]["errors"] == len(faults)
 
 
-def test_a_commit_named_in_the_message_is_reported_and_changes_nothing(repo):
+def test_a_commit_that_the_message_mentions_is_reported_and_changes_nothing(repo):
     bug, plain = bug_and_fix(repo)
     start = repo.git("rev-parse", "HEAD~2")
-    repo.git("commit", "--amend", "-q", "-m", f"Fix the bug from {start[:9]} (Start), not deadbeef")
+    repo.git("commit", "--amend", "-q", "-m", f"Fix\n\n{start[:9]} (Start) has the reason, not deadbeef")
 
     before, after = labelkit.szz(repo, fix=[plain, "HEAD"]).fixes
 

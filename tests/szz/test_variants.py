@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import labelkit
 from labelkit.history.patches import Hunk, Patch
 from labelkit.szz.layout import code_lines, regions, same_code
 from labelkit.szz.shortcuts import maybe_relaid
@@ -190,10 +191,11 @@ def test_a_formatter_takes_no_blame(repo, blamed):
     code = "def price(a, b):\n    return charge(%s)\n"
     repo.commit("Start", {"till.py": code % "a, b, 'net'"})
     bug = repo.commit("Give a discount", {"till.py": code % "a, b - 2, 'net'"})
-    repo.commit("Format", {"till.py": code % '\n        a,\n        b - 2,\n        "net",\n    '})
+    style = repo.commit("Format", {"till.py": code % '\n        a,\n        b - 2,\n        "net",\n    '})
     fix = repo.commit("Fix", {"till.py": code % '\n        a,\n        b - 1,\n        "net",\n    '})
 
     assert blamed(fix, "ma") == blamed(fix, "ranked") == [bug]
+    assert style not in dict(labelkit.szz(repo, fix=fix).answers[0].found.candidates)
 
 
 def test_listed_commits_are_ignored(repo, blamed):
