@@ -11,7 +11,7 @@ from labelkit.history import Repository
 from labelkit.history.changes import Differ, suffix_patterns
 from labelkit.history.commits import read_commits
 from labelkit.source import SOURCE_SUFFIXES
-from labelkit.szz.named import named_causes, subject_of
+from labelkit.szz.named import named_causes, plain_subject
 
 MOST_PER_REPOSITORY = 4000
 _MOST_FILES = 10
@@ -30,12 +30,12 @@ def training_fixes(repository: Repository, scored: Collection[str]) -> dict[Fix,
     """
     graph = repository.graph(filter(None, repository.resolve(["HEAD"])))
     present = set(filter(None, repository.resolve(list(scored)))) if scored else set()
-    taken = {subject_of(fix.commit) for fix in fixes_of(repository, present)} if present else set()
+    taken = {plain_subject(fix.commit) for fix in fixes_of(repository, present)} if present else set()
     fixes = [
         Fix.of(commit)
         for _, commit in sorted(graph.items())
         if len(commit.parents) == 1
-        and subject_of(commit) not in taken
+        and plain_subject(commit) not in taken
         and not _NOT_A_FIX.search(commit.message)
     ]
     causes = named_causes(repository, fixes, graph)

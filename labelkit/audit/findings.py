@@ -12,7 +12,7 @@ from labelkit.datasets.tables import Table
 from labelkit.fixes import FixedFile
 from labelkit.fixes.messages import subject_of
 from labelkit.history.aliases import Aliases
-from labelkit.history.releases import Release
+from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.project import Past
 from labelkit.runtime.lengths import day
 
@@ -163,7 +163,7 @@ def evidence_json(findings: list[Findings], background: Background) -> bytes:
 def describe_audit(
     audit: Audit,
     rows: Sequence[Sequence[Row]],
-    releases: Sequence[Release],
+    releases: Sequence[ReleaseCommit],
     labeller: str | None,
     first_group: int = 1,
 ) -> Findings:

@@ -16,7 +16,7 @@ from labelkit.fixes.finding import FixSources, find_fixes
 from labelkit.history import Repository
 from labelkit.history.aliases import Aliases
 from labelkit.history.log import History, Timeline
-from labelkit.history.releases import Release, at_candidates, refuse_shared_commits, release_notes
+from labelkit.history.releases import ReleaseCommit, at_candidates, refuse_shared_commits, release_notes
 from labelkit.mining.coverage import WEAKER_EVIDENCE, Gaps
 from labelkit.mining.options import Options, Scope
 from labelkit.mining.project import Past
@@ -50,7 +50,7 @@ class Scan:
 class _Code(NamedTuple):
     """The lists have an item for each of the data set's releases."""
 
-    releases: list[Release]
+    releases: list[ReleaseCommit]
     trees: list[dict[str, str]]
     analyser: Analyser
 
@@ -146,7 +146,8 @@ def _code_in_folder(folder: ReleaseFolder, dataset: Dataset, scope: Scope, jobs:
         )
     entries = [folder.entry_for(release.name, scope.release or {}) for release in dataset.releases]
     releases = [
-        Release(own.name, entry.name, "", 0) for own, entry in zip(dataset.releases, entries, strict=True)
+        ReleaseCommit(own.name, entry.name, "", 0)
+        for own, entry in zip(dataset.releases, entries, strict=True)
     ]
     suffixes = (".java", *_suffixes(dataset))
     trees = [folder.files(entry, suffixes) for entry in entries]
@@ -212,7 +213,7 @@ def _scannable(dataset: Dataset, scope: Scope) -> Dataset:
     )
 
 
-def _require_code(located: list[Located], releases: list[Release], modules: list[list[str]]) -> None:
+def _require_code(located: list[Located], releases: list[ReleaseCommit], modules: list[list[str]]) -> None:
     for own, release, names in zip(located, releases, modules, strict=True):
         if names and not own.found:
             raise InputError(
@@ -223,7 +224,7 @@ def _require_code(located: list[Located], releases: list[Release], modules: list
             )
 
 
-def _unfound(located: list[Located], releases: list[Release]) -> dict[str, dict[str, list[str]]]:
+def _unfound(located: list[Located], releases: list[ReleaseCommit]) -> dict[str, dict[str, list[str]]]:
     by_reason: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for own, release in zip(located, releases, strict=True):
         for name, reason in own.unfound.items():

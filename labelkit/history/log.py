@@ -24,7 +24,7 @@ from labelkit.history.changes import (
 )
 from labelkit.history.commits import Commit, CommitGraph, cherry_picked_from
 from labelkit.history.git import decode
-from labelkit.history.releases import Release, previous_release
+from labelkit.history.releases import ReleaseCommit, previous_release
 from labelkit.history.renames import with_rewritten_moves
 from labelkit.history.repository import Repository
 from labelkit.runtime.parallel import worker_count
@@ -39,18 +39,18 @@ _COMMITS_PER_PROCESS = 1500
 class Timeline:
     """Which releases a run is about, and until when history counts as known."""
 
-    releases: Sequence[Release]
-    others: Sequence[Release] = ()
+    releases: Sequence[ReleaseCommit]
+    others: Sequence[ReleaseCommit] = ()
     """They get no rows, but may be the previous or the next release of one that does."""
     until: int | None = None
     skipped_tags: Mapping[str, str] = field(default_factory=dict)
     """The tags that are no releases, with the reason."""
 
     @cached_property
-    def all_releases(self) -> list[Release]:
+    def all_releases(self) -> list[ReleaseCommit]:
         return [*self.releases, *self.others]
 
-    def previous(self, release: Release) -> Release | None:
+    def previous(self, release: ReleaseCommit) -> ReleaseCommit | None:
         return previous_release(release, self.all_releases)
 
     def known(self, whole: CommitGraph) -> CommitGraph:
@@ -188,10 +188,10 @@ class History:
         """For each commit, the bits of the releases that contain it."""
         return self._plan().containment
 
-    def bit(self, release: Release | None) -> int:
+    def bit(self, release: ReleaseCommit | None) -> int:
         return self._bits[release] if release else 0
 
-    def contains(self, release: Release, commit: str) -> bool:
+    def contains(self, release: ReleaseCommit, commit: str) -> bool:
         return bool(self.containment[commit] & self._bits[release])
 
     def copies_of(self, commit: str) -> set[str]:
@@ -262,7 +262,7 @@ class History:
         merges = self._merge_differ.records([pair for pair in pairs if pair[0] not in plain])
         return (raw_records(plain[commit]) if commit in plain else next(merges) for commit, _ in pairs)
 
-    def missing_behind(self, release: Release) -> list[tuple[str, str]]:
+    def missing_behind(self, release: ReleaseCommit) -> list[tuple[str, str]]:
         """The path and id of each missing blob in a release's ancestry, whose lines could not be counted."""
         touches, missing = self.files.touches, self.repository.git.stand_ins
         return [

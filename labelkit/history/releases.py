@@ -20,7 +20,7 @@ ModuleCount = Callable[[str, Mapping[str, str]], int]
 """How many of a release's modules these files hold."""
 
 
-class Release(NamedTuple):
+class ReleaseCommit(NamedTuple):
     """A release, as the commit that it was made from."""
 
     name: str
@@ -32,18 +32,18 @@ class Release(NamedTuple):
     """Whether its last candidate stands in for a version that has no tag."""
 
 
-def previous_release(release: Release, releases: Iterable[Release]) -> Release | None:
+def previous_release(release: ReleaseCommit, releases: Iterable[ReleaseCommit]) -> ReleaseCommit | None:
     """The one that it grew from: the highest earlier version that is not younger."""
     key = version_key(release.name)
     earlier = [other for other in releases if other.date <= release.date and version_key(other.name) < key]
     return max(earlier, key=lambda other: version_key(other.name), default=None)
 
 
-def at_candidates(releases: Iterable[Release]) -> dict[str, str]:
+def at_candidates(releases: Iterable[ReleaseCommit]) -> dict[str, str]:
     return {release.name: release.revision for release in releases if release.at_candidate}
 
 
-def release_notes(releases: Iterable[Release], skipped_tags: Mapping[str, str]) -> Iterator[str]:
+def release_notes(releases: Iterable[ReleaseCommit], skipped_tags: Mapping[str, str]) -> Iterator[str]:
     """What a user should know of how the releases were chosen."""
     if stand_ins := at_candidates(releases):
         yield (
@@ -60,7 +60,7 @@ def release_notes(releases: Iterable[Release], skipped_tags: Mapping[str, str]) 
         )
 
 
-def refuse_shared_commits(releases: Sequence[Release], pinned: Iterable[str]) -> None:
+def refuse_shared_commits(releases: Sequence[ReleaseCommit], pinned: Iterable[str]) -> None:
     """In an audit, all the code of two such releases would be the same, and any two labels could clash."""
     keys = set(map(version_key, pinned))
     for release in releases:
@@ -114,12 +114,14 @@ class ReleaseFinder:
         dates = {commit.id: commit.committed for commit in tagged}
         self._dates = {revision: dates[commit] for revision, commit in self._commits.items()}
         self._candidates = {
-            version_key(number): Release(number, tag, self._commits[tag], self._dates[tag], at_candidate=True)
+            version_key(number): ReleaseCommit(
+                number, tag, self._commits[tag], self._dates[tag], at_candidate=True
+            )
             for tag in self._tags.last_candidates(self._dates)
             for number in [self._tags.versions[tag].number]
         }
 
-    def discover(self) -> tuple[list[Release], dict[str, str]]:
+    def discover(self) -> tuple[list[ReleaseCommit], dict[str, str]]:
         """The project's releases in version order, and the reason for each tag that is not one."""
         skipped = self._tags.why_not_releases(self._dates) | self._unmatched
         by_version = defaultdict(list)
@@ -143,7 +145,7 @@ class ReleaseFinder:
         used = {release.revision for release in releases}
         return _in_order(releases), {tag: skipped[tag] for tag in sorted(skipped) if tag not in used}
 
-    def find(self, names: Sequence[str], count_modules: ModuleCount | None = None) -> list[Release]:
+    def find(self, names: Sequence[str], count_modules: ModuleCount | None = None) -> list[ReleaseCommit]:
         """The releases of these names, in version order."""
         found = {name: self._find(name, count_modules) for name in names}
         releases = [release for release in found.values() if release]
@@ -171,11 +173,11 @@ class ReleaseFinder:
     def _main_line(self) -> MainLine:
         return MainLine(self._repository)
 
-    def _at_intervals(self, every: str) -> list[Release]:
+    def _at_intervals(self, every: str) -> list[ReleaseCommit]:
         states = self._main_line.every(parse_length("--every", every))
         return [_state(day.isoformat(), commit) for day, commit in states.items()]
 
-    def _find(self, name: str, count_modules: ModuleCount | None) -> Release | None:
+    def _find(self, name: str, count_modules: ModuleCount | None) -> ReleaseCommit | None:
         key = version_key(name)
         if key in self._given:
             return self._release(name, self._given[key][1])
@@ -211,7 +213,7 @@ class ReleaseFinder:
         ]
         return tags[0] if all(other == code[0] for other in code) else None
 
-    def _no_tag(self, names: list[str], found: list[Release]) -> InputError:
+    def _no_tag(self, names: list[str], found: list[ReleaseCommit]) -> InputError:
         if not self._tags.names:
             return self.none_found()
         taken = {release.commit for release in found}
@@ -227,13 +229,13 @@ class ReleaseFinder:
             f"`--release NAME=REV`, as in `{flags}`."
         )
 
-    def _release(self, name: str, revision: str) -> Release:
-        return Release(name, revision, self._commits[revision], self._dates[revision])
+    def _release(self, name: str, revision: str) -> ReleaseCommit:
+        return ReleaseCommit(name, revision, self._commits[revision], self._dates[revision])
 
 
-def _state(name: str, commit: Commit) -> Release:
-    return Release(name, commit.id[:12], commit.id, commit.committed)
+def _state(name: str, commit: Commit) -> ReleaseCommit:
+    return ReleaseCommit(name, commit.id[:12], commit.id, commit.committed)
 
 
-def _in_order(releases: list[Release]) -> list[Release]:
+def _in_order(releases: list[ReleaseCommit]) -> list[ReleaseCommit]:
     return sorted(releases, key=lambda release: (version_key(release.name), release.name))

@@ -14,7 +14,7 @@ from labelkit.history import Repository
 from labelkit.history.changes import file_name
 from labelkit.history.commits import read_commits
 from labelkit.history.log import History, Timeline, list_changes
-from labelkit.history.releases import Release
+from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.evidence import where
 from labelkit.mining.faults import Faults
 from labelkit.mining.following import follow
@@ -98,7 +98,7 @@ def find_reach(
     return reaches, tagged
 
 
-def _branch_tips(repository: Repository) -> list[Release]:
+def _branch_tips(repository: Repository) -> list[ReleaseCommit]:
     """A remote branch counts unless it is just a local one's twin."""
     refs = repository.location.refs
     tips = {
@@ -111,7 +111,9 @@ def _branch_tips(repository: Repository) -> list[Release]:
     tips = tips or {name: refs[name] for name in ["HEAD"] if name in refs}
     dates = {one.id: one.committed for one in read_commits(repository.git, set(tips.values()), "--no-walk")}
     return [
-        Release(name, f"branch {name}", id, dates[id]) for name, id in sorted(tips.items()) if id in dates
+        ReleaseCommit(name, f"branch {name}", id, dates[id])
+        for name, id in sorted(tips.items())
+        if id in dates
     ]
 
 
@@ -157,7 +159,7 @@ def _reach(
     sources = {unit: source for own in versions.values() for unit, source in own.items()}
     with_fix = history.bits_with([fix.commit.id])
 
-    def verdicts(revision: Release) -> Iterable[Verdict]:
+    def verdicts(revision: ReleaseCommit) -> Iterable[Verdict]:
         held = {
             unit: match
             for own in matches.found.values()

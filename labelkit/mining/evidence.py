@@ -1,14 +1,17 @@
 """The evidence for each buggy label: its fix, lines, function and introducing commit."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import groupby
 
 from labelkit.datasets.tables import Table
 from labelkit.fixes.matching import Match
+from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.labels import Labels
 from labelkit.mining.project import Project
 from labelkit.runtime.lengths import day
 from labelkit.source.outline import Outline
+from labelkit.szz.ranker import choose_among
 
 _COLUMNS = ("release", "module", "issue", "fix", "introduced_by", "lines", "function", "confidence", "fixed")
 
@@ -17,22 +20,25 @@ def bug_table(project: Project, labels: Labels) -> Table:
     """`bugs.csv`. A labeller that does not look at the code gives no lines, function or confidence."""
     history, order = project.history, {release: index for index, release in enumerate(project.releases)}
     matched = {label.fix for own in labels.buggy.values() for label in own if label.match}
-    candidates = project.origins.likeliest(
+    candidates = project.origins.candidates(
         project.faults.of(f for f in project.fixed_files if f.fix in matched)
     )
     in_history = {fix: index for index, fix in enumerate(project.fixes.links)}
     rows: dict[tuple, tuple] = {}
+
+    def is_in(release: ReleaseCommit, commit: str) -> bool:
+        return bool(history.bits_with([commit]) & history.bit(release))
+
     for unit in sorted(labels.buggy, key=lambda unit: (order[unit.revision], unit.path)):
-        code, bit = Outline(project.modules.source_of(unit).outline), history.bit(unit.revision)
+        code = Outline(project.modules.source_of(unit).outline)
         for _, fix, introduced_by, match in sorted(
             labels.buggy[unit], key=lambda one: in_history.get(one.fix, 0)
         ):
             facts: tuple = (None, None, None)
             if match:
                 # What brought the bug into a release is in that release.
-                introduced_by = next(
-                    ((id,) for id in candidates.get(fix, ()) if history.bits_with([id]) & bit), ()
-                )
+                cause = choose_among(candidates.get(fix, ()), partial(is_in, unit.revision))
+                introduced_by = (cause,) if cause else ()
                 facts = *where(match, code), round(match.confidence * fix.confidence, 2)
             key = unit.revision.name, unit.path, fix.issue, fix.commit.id
             rows.setdefault(key, (*key, ";".join(introduced_by), *facts, day(fix.commit.committed)))

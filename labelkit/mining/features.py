@@ -7,7 +7,7 @@ from functools import partial
 
 from labelkit.fixes import Fix
 from labelkit.history.log import History, Touch
-from labelkit.history.releases import Release
+from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.project import Project
 from labelkit.mining.units import Modules, Source
 from labelkit.runtime.progress import track
@@ -31,7 +31,7 @@ _DAY = 86_400
 
 
 def process_metrics(
-    history: History, release: Release, previous: Release | None, path: str
+    history: History, release: ReleaseCommit, previous: ReleaseCommit | None, path: str
 ) -> tuple[tuple[float, ...], tuple[str, ...]]:
     """All the metrics but `earlier_fixes`, and the file's earlier names."""
     contained, previous_bit = history.containment, history.bit(previous)
@@ -52,7 +52,7 @@ class EarlierFixes:
         for fixed in project.fixes.files:
             self._links[fixed.change.path].append(fixed.fix)
 
-    def count(self, release: Release, names: Iterable[str]) -> int:
+    def count(self, release: ReleaseCommit, names: Iterable[str]) -> int:
         """The bugs fixed in a file of these names, as far as was known at a release."""
         contained, bit, date = self._history.containment, self._history.bit(release), release.date
         return len(
@@ -84,7 +84,9 @@ def release_features(project: Project) -> Iterator[dict[str, tuple]]:
     history, repository = project.history, project.history.repository
     source_metrics, earlier_fixes = _SourceMetrics(), EarlierFixes(project)
 
-    def measure(release: Release, previous: Release | None, rows: dict[str, Source]) -> list[tuple]:
+    def measure(
+        release: ReleaseCommit, previous: ReleaseCommit | None, rows: dict[str, Source]
+    ) -> list[tuple]:
         measured = source_metrics.of(rows)
         return [(measured[path], *process_metrics(history, release, previous, path)) for path in rows]
 

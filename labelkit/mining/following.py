@@ -7,7 +7,7 @@ from labelkit.fixes.edits import short_name
 from labelkit.history import FileAt, Repository
 from labelkit.history.aliases import Aliases
 from labelkit.history.changes import Differ, file_name
-from labelkit.history.releases import Release
+from labelkit.history.releases import ReleaseCommit
 from labelkit.history.renames import RenameFinder, with_rewritten_moves
 from labelkit.mining.faults import Faults
 from labelkit.mining.units import Unit
@@ -17,7 +17,7 @@ _MOST_EARLIER_HOMES = 8
 
 
 def follow(
-    repository: Repository, files: Sequence[FixedFile], faults: Faults, revisions: Sequence[Release]
+    repository: Repository, files: Sequence[FixedFile], faults: Faults, revisions: Sequence[ReleaseCommit]
 ) -> tuple[dict[Unit, str], Aliases]:
     """The blob of each file that may hold one of these faults, and which paths are one module."""
     blobs: dict[Unit, str] = {}
@@ -31,13 +31,15 @@ def follow(
     return blobs | _blobs_at(repository, revisions, others), aliases
 
 
-def _blobs_at(repository: Repository, revisions: Sequence[Release], paths: Iterable[str]) -> dict[Unit, str]:
+def _blobs_at(
+    repository: Repository, revisions: Sequence[ReleaseCommit], paths: Iterable[str]
+) -> dict[Unit, str]:
     units = [Unit(revision, path) for path in sorted(paths) for revision in revisions]
     blobs = repository.blobs_at([(unit.revision.commit, unit.path) for unit in units]) if units else []
     return {unit: blob for unit, blob in zip(units, blobs, strict=True) if blob}
 
 
-def _versions(repository: Repository, file: FixedFile, revisions: Sequence[Release]) -> dict[Unit, str]:
+def _versions(repository: Repository, file: FixedFile, revisions: Sequence[ReleaseCommit]) -> dict[Unit, str]:
     """The file in each revision. Where it is missing, it is looked for as a move from the nearest one."""
     renames, date = RenameFinder(Differ(repository.git, "-z"), repository.blobs), file.fix.commit.committed
     found = _blobs_at(repository, revisions, {file.path, file.change.path})
@@ -58,7 +60,7 @@ def _versions(repository: Repository, file: FixedFile, revisions: Sequence[Relea
     return found
 
 
-def _namesake(repository: Repository, file: FileAt, revision: Release) -> FileAt | None:
+def _namesake(repository: Repository, file: FileAt, revision: ReleaseCommit) -> FileAt | None:
     """A move with too large an edit for git."""
     changes = next(
         Differ(repository.git, "-z", "--", f":(glob)**/{file_name(file.path)}").changes(
@@ -77,7 +79,7 @@ def _other_homes(
     file: FixedFile,
     faults: Faults,
     blobs: dict[Unit, str],
-    revisions: Sequence[Release],
+    revisions: Sequence[ReleaseCommit],
 ) -> list[str]:
     """The files that name the fault's function in the last earlier revision whose own file does not."""
     site = max(faults.of([file])[file].sites, key=lambda site: (site.decides, site.chance))

@@ -7,7 +7,7 @@ from functools import cache
 
 from labelkit.fixes import Fix, FixedFile
 from labelkit.history.log import History, Touch
-from labelkit.history.releases import Release
+from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.homes import earlier_homes
 from labelkit.mining.project import Past, by_module
 from labelkit.mining.rollbacks import releases_without
@@ -73,7 +73,7 @@ def _weigh_history(past: Past, matches: Matches, versions: Versions, module_of: 
             del found[unit]
 
 
-def _named_release(fix: Fix, history: History) -> Release | None:
+def _named_release(fix: Fix, history: History) -> ReleaseCommit | None:
     """The release that a fix's message says the bug came with."""
     for word, version in _SINCE.findall(fix.commit.message):
         if word.lower() in ("", "version", "release") or word.lower() in history.repository.name.lower():
@@ -82,7 +82,7 @@ def _named_release(fix: Fix, history: History) -> Release | None:
     return None
 
 
-def _precedes(revision: Release, release: Release, history: History) -> bool:
+def _precedes(revision: ReleaseCommit, release: ReleaseCommit, history: History) -> bool:
     is_lower = bool(parse_version(revision.name)) and version_key(revision.name) < version_key(release.name)
     return revision.commit != release.commit and (
         history.contains(release, revision.commit) or (is_lower and revision.date < release.date)

@@ -6,7 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from labelkit.fixes.finding import Fixes
-from labelkit.history.releases import Release
+from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.labels import Labels
 from labelkit.mining.project import Past
 from labelkit.runtime.lengths import day
@@ -27,7 +27,7 @@ class Maturity(NamedTuple):
     def of(cls, past: Past, labels: Labels) -> "Maturity":
         return cls(_end_of_watch(past), _median_wait(labels))
 
-    def is_young(self, release: Release) -> bool:
+    def is_young(self, release: ReleaseCommit) -> bool:
         return self.watched_until - release.date < (self.median_wait or 0)
 
     @property
@@ -44,7 +44,7 @@ class Maturity(NamedTuple):
 
 
 def _median_wait(said: Labels) -> float | None:
-    waits: dict[tuple[Release, str], int] = {}
+    waits: dict[tuple[ReleaseCommit, str], int] = {}
     for (release, *_), labels in said.buggy.items():
         for fix in (label.fix for label in labels):
             if (wait := fix.commit.committed - release.date) > 0:

@@ -8,8 +8,10 @@ from labelkit.history.log import History
 from labelkit.source.analysis import Analyser
 from labelkit.szz.cases import Introducers
 from labelkit.szz.engine import IGNORE_REVS, Szz
+from labelkit.szz.named import named_causes
 
 _Request = tuple[str, str, tuple[int, ...]]
+_Ranking = list[tuple[str, float]]
 
 
 class Origins:
@@ -55,25 +57,26 @@ class Origins:
             for file, request in requests.items()
         }
 
-    def likeliest(self, files: Iterable[FixedFile]) -> dict[Fix, list[str]]:
+    def candidates(self, files: Iterable[FixedFile]) -> dict[Fix, _Ranking]:
         """For each fix of these files, the commits that may have brought its bug in, the likeliest first."""
         by_fix = _by_fix(files)
-        keys = {(fix.commit.id, fix[3:], *(file.path for file in own)): fix for fix, own in by_fix.items()}
-
-        def rank(todo: list[tuple]) -> Iterator[tuple[tuple, tuple[list[str], bool]]]:
-            found = self._szz.find_introducers([keys[key] for key in todo], "ranked", by_fix)
-            for key, answer in zip(todo, found, strict=True):
-                self._note_gaps(by_fix[keys[key]], answer)
-                yield key, (answer.commits, not (answer.skipped or answer.error))
-
-        ranked = self._history.repository.cache.fill(self._kind("ranked"), keys, rank, lambda value: value[1])
-        by_key = {key: commits for key, (commits, _) in ranked}
-        return {
-            fix: by_key[fix.commit.id, fix[3:], *(file.path for file in own)] for fix, own in by_fix.items()
+        fix_of = {
+            (fix.commit.id, fix[3:], self._szz.first_affected(fix), *(file.path for file in own)): fix
+            for fix, own in by_fix.items()
         }
 
+        def rank(keys: list[tuple]) -> Iterator[tuple[tuple, tuple[_Ranking, bool]]]:
+            found = self._szz.find_introducers([fix_of[key] for key in keys], "ranked", by_fix)
+            for key, answer in zip(keys, found, strict=True):
+                self._note_gaps(by_fix[fix_of[key]], answer)
+                yield key, (answer.candidates, not (answer.skipped or answer.error))
+
+        cache = self._history.repository.cache
+        ranked = cache.fill(self._kind("ranked"), fix_of, rank, lambda value: value[1])
+        return {fix_of[key]: ranking for key, (ranking, _) in ranked}
+
     def named_causes(self, fixes: Sequence[Fix]) -> Mapping[Fix, Sequence[str]]:
-        return {}
+        return named_causes(self._history.repository, fixes, self._history.graph)
 
     def introducers(self, files: Sequence[FixedFile], variant: str) -> dict[FixedFile, tuple[str, ...]]:
         """What an SZZ variant names for each of these files of a fix."""

@@ -10,7 +10,7 @@ from labelkit.fixes.edits import Edits
 from labelkit.fixes.finding import Fixes, FixSources, find_fixes
 from labelkit.history import Repository
 from labelkit.history.log import History, Timeline
-from labelkit.history.releases import Release
+from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.faults import Faults
 from labelkit.mining.options import Rules
 from labelkit.mining.origins import Origins
@@ -30,7 +30,7 @@ class Past:
     rules: Rules
 
     @property
-    def releases(self) -> Sequence[Release]:
+    def releases(self) -> Sequence[ReleaseCommit]:
         return self.history.timeline.releases
 
     @cached_property

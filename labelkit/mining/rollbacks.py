@@ -12,7 +12,7 @@ from labelkit.fixes.messages import reverted_commits, reverted_text, subject_of
 from labelkit.history import Commit
 from labelkit.history.log import History, Touch, list_changes
 from labelkit.history.patches import Patch
-from labelkit.history.releases import Release
+from labelkit.history.releases import ReleaseCommit
 from labelkit.source import SOURCE_SUFFIXES, path_kind
 
 _LEAST_SHARE_UNDONE = 0.9
@@ -26,8 +26,8 @@ _Lines = Counter[bytes]
 
 
 def releases_without(
-    file: FixedFile, releases: Sequence[Release], touches: Sequence[Touch], history: History
-) -> set[Release]:
+    file: FixedFile, releases: Sequence[ReleaseCommit], touches: Sequence[Touch], history: History
+) -> set[ReleaseCommit]:
     """Those of these descendants of a fix, whose code looks faulty, in which it was rolled back or lost.
 
     `touches` is all that was done to the file, in the order of history.
@@ -96,7 +96,7 @@ def _all_changed_lines(commit: Commit, history: History) -> tuple[_Lines, _Lines
     return sum((old for old, _ in sides), Counter()), sum((new for _, new in sides), Counter())
 
 
-def _lost_in_a_merge(file: FixedFile, release: Release, history: History) -> bool:
+def _lost_in_a_merge(file: FixedFile, release: ReleaseCommit, history: History) -> bool:
     """No commit undid the fix, so a merge did, if the revision lacks each of the lines that it added."""
     repository, after = history.repository, file.change.new_blob
     blob = repository.blobs_at([(release.commit, file.change.path)])[0]

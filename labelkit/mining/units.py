@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 
 from labelkit.history.aliases import Aliases, same_code_moves
 from labelkit.history.log import History
-from labelkit.history.releases import Release
+from labelkit.history.releases import ReleaseCommit
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.progress import track
 from labelkit.source import is_generated, language_of, parse, parsed_cleanly
@@ -23,7 +23,7 @@ from labelkit.source.selection import FileFilter, Selection, Snapshot, Verdict, 
 class Unit(NamedTuple):
     """What a row stands for: a file of a revision, a function of that file, or with no path the commit."""
 
-    revision: Release
+    revision: ReleaseCommit
     path: str = ""
     function: str = ""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from labelkit.history import Commit, CommitGraph, Repository
 from labelkit.history.log import Timeline
-from labelkit.history.releases import Release, previous_release
+from labelkit.history.releases import ReleaseCommit, previous_release
 from labelkit.mining.options import Scope
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.lengths import day
@@ -37,7 +37,7 @@ class Moment:
         self.later_releases = [release for release in chosen if release not in earlier]
 
         name = (rev or "HEAD") if commit.id == start else commit.id[:12]
-        self.revision = Release(name, name, commit.id, commit.committed)
+        self.revision = ReleaseCommit(name, name, commit.id, commit.committed)
         same = next((release for release in known if release.commit == commit.id), None)
         self.previous = previous_release(same, earlier) if same else _nearest(commit.id, earlier, graph)
 
@@ -50,9 +50,9 @@ class Moment:
 
 @dataclass(frozen=True)
 class _AsOf(Timeline):
-    before_revision: Release | None = None
+    before_revision: ReleaseCommit | None = None
 
-    def previous(self, release: Release) -> Release | None:
+    def previous(self, release: ReleaseCommit) -> ReleaseCommit | None:
         revision = self.releases[-1]
         earlier = (other for other in self.all_releases if other is not revision)
         return self.before_revision if release == revision else previous_release(release, earlier)
@@ -92,7 +92,7 @@ def _last_commit_by(time: int, graph: CommitGraph, tip: str) -> Commit:
     return commit
 
 
-def _nearest(commit: str, releases: Sequence[Release], graph: CommitGraph) -> Release | None:
+def _nearest(commit: str, releases: Sequence[ReleaseCommit], graph: CommitGraph) -> ReleaseCommit | None:
     """The release that shares most history with a commit, since tags often sit on release branches."""
     own_bit = 1 << len(releases)
     containment = graph.containment([*(release.commit for release in releases), commit])

@@ -156,7 +156,7 @@ class Szz:
         for case, evidence in track(zip(cases, gathered, strict=True), "Ranking candidates", len(cases)):
             table = describe(evidence)
             scores = shipped_model().scores(table)
-            if released := self._first_affected(case.fix):
+            if released := self.first_affected(case.fix):
                 late = [id for id in scores if evidence.candidates[id].commit.authored > released]
                 scores |= {id: scores[id] + _AFTER_AFFECTED_RELEASE for id in late}
             while True:
@@ -171,7 +171,7 @@ class Szz:
             answer = self._answer(case, [id for id in evidence.candidates if id in commits])
             yield replace(answer, confidence=confidence, candidates=ranking)
 
-    def _first_affected(self, fix: Fix) -> int | None:
+    def first_affected(self, fix: Fix) -> int | None:
         """The date of the earliest release that the fix's issue lists."""
         dates = (self._release_dates.get(version_key(name)) for name in fix.affected)
         return min(filter(None, dates), default=None)

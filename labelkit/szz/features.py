@@ -11,7 +11,7 @@ from typing import NamedTuple
 from labelkit.history import Commit
 from labelkit.history.patches import Patch
 from labelkit.szz.evidence import Evidence
-from labelkit.szz.named import mentioned_ids, subject_of, without_names
+from labelkit.szz.named import mentioned_ids, plain_subject, without_names
 from labelkit.szz.scenes import NEARBY_LINES, Scene
 from labelkit.szz.shortcuts import without_layout, words
 
@@ -55,7 +55,7 @@ def describe(evidence: Evidence) -> _Table:
     messages = {id: _read_message(one.commit) for id, one in evidence.candidates.items()}
     subjects = [message.subject for message in messages.values()]
     said = without_names(_TRAILER.sub("", evidence.fix.commit.message[:_MOST_CHARACTERS]), subjects)
-    headline = without_names(subject_of(evidence.fix.commit), subjects)
+    headline = without_names(plain_subject(evidence.fix.commit), subjects)
     weights = [
         [
             _WEIGHT_OF_IMPORTS if _IMPORTS.fullmatch(b"\n".join(code)) else 1
@@ -286,7 +286,7 @@ class _Message(NamedTuple):
 
 @lru_cache(10_000)
 def _read_message(commit: Commit) -> _Message:
-    subject, text = subject_of(commit), _TRAILER.sub("", commit.message[:_MOST_CHARACTERS])
+    subject, text = plain_subject(commit), _TRAILER.sub("", commit.message[:_MOST_CHARACTERS])
     features = {name: 1.0 for name, pattern in _PURPOSES.items() if re.search(pattern, subject.lower())}
     return _Message(
         subject,

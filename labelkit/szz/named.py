@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from labelkit.fixes import Fix
+from labelkit.fixes.messages import subject_of
 from labelkit.history import Commit, Repository
 from labelkit.history.commits import CommitGraph, read_commits
 
@@ -121,8 +122,8 @@ def without_names(message: str, subjects: Iterable[str]) -> str:
     return text
 
 
-def subject_of(commit: Commit) -> str:
-    return " ".join(commit.message.strip().partition("\n")[0].split())
+def plain_subject(commit: Commit) -> str:
+    return " ".join(subject_of(commit.message).split())
 
 
 def _unless_a_name(quoted: re.Match[str]) -> str:
@@ -179,11 +180,11 @@ class _Meanings:
         commits = defaultdict(set)
         for commit in self._graph.values():
             if len(commit.parents) < 2:
-                for ticket in re.findall(_TICKET, subject_of(commit)):
+                for ticket in re.findall(_TICKET, plain_subject(commit)):
                     commits[ticket].add(commit.id)
         return commits
 
 
 def _authorship(commit: Commit) -> tuple[str, int, str]:
     """What a cherry-pick and a rebase keep."""
-    return commit.author, commit.authored, subject_of(commit)
+    return commit.author, commit.authored, plain_subject(commit)

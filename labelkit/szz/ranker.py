@@ -1,7 +1,7 @@
 """`ranked`: turn the features of a fix's candidates into probabilities, by the fitted model."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import repeat
 from math import exp, sqrt
@@ -82,6 +82,13 @@ def choose(ranking: Sequence[tuple[str, float]], table: Table) -> tuple[list[str
     eligible = ranking if table[best].get("fix_edits") else ranking[:1]
     named = {id: own for id, own in eligible if own >= _LEAST_PROBABILITY}
     return list(named), sum(named.values()) or probability
+
+
+def choose_among(ranking: Sequence[tuple[str, float]], possible: Callable[[str], object]) -> str | None:
+    """The commit to name once some candidates are ruled out, if one is then likely enough."""
+    left = [(id, own) for id, own in ranking if possible(id)]
+    total = 1 - sum(own for _, own in ranking) + sum(own for _, own in left)
+    return left[0][0] if left and left[0][1] >= _LEAST_PROBABILITY * total else None
 
 
 def _dot(weights: Iterable[float], values: Iterable[float]) -> float:

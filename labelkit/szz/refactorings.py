@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from cachetools import LRUCache, cachedmethod
 
+from labelkit.fixes.renamings import Renamings
 from labelkit.history import FileAt
 from labelkit.history.blame import Move, Step
 from labelkit.history.revisions import Lineage
-from labelkit.source import Language, identifiers, language_of, without_names
+from labelkit.source import Language, language_of, without_names
 from labelkit.szz.layout import CodeLines, code_hunks
 
 # git blame asks as much of a block before it believes in a move.
@@ -19,14 +20,6 @@ _LEAST_MOVED_CHARACTERS = 20
 _MOST_PLACES_TRIED = 50
 _KEPT_COMMITS = 64
 _NOT_ALPHANUMERIC = re.compile(rb"[\W_]+")
-_DECLARED_NAME = re.compile(
-    rb"\b(?!(?:return|new|throw|else|case|in|is|not|and|or|if|elif|while|await|yield|raise|assert|delete)\b)"
-    rb"\w++(?: |\[\]|(?<=[a-z])[*&]+(?=\w+[=;,()])|>++(?=\w+[=;,()]))(?=\$?(\w+))"
-    rb"|^\$?(\w+)(?::?=(?!=)|:)"
-)
-_DEFINITION = re.compile(rb"\b(?:def|func|function|fn|fun)\b[^(]*+\((.*)")
-
-Renamings = set[tuple[bytes, bytes]]
 
 
 class _Block(NamedTuple):
@@ -53,33 +46,15 @@ class _CommitEdits:
 
     @cached_property
     def renamings(self) -> Renamings:
-        """Names replaced where they are declared and used. One alone is a change of meaning."""
-        lines: dict[tuple[bytes, bytes], int] = defaultdict(int)
-        declared: Renamings = set()
-        for old, new in self._lines_of_one_shape():
-            names = zip(identifiers(old, self.language), identifiers(new, self.language), strict=False)
-            for old_name, new_name in {pair for pair in names if pair[0] != pair[1]}:
-                lines[old_name, new_name] += 1
-                if old_name in _declared_names(old):
-                    declared.add((old_name, new_name))
-        return {pair for pair in declared if lines[pair] > 1}
+        sides = (
+            ([code for _, code in removed.lines], [code for _, code in added.lines])
+            for removed, added in self.edits
+            if added
+        )
+        return Renamings(sides, self.language)
 
     def same(self, old: bytes, new: bytes) -> bool:
-        if old == new:
-            return True
-        if without_names(old, self.language) != without_names(new, self.language):
-            return False
-        names = zip(identifiers(old, self.language), identifiers(new, self.language), strict=False)
-        return all(pair[0] == pair[1] or pair in self.renamings for pair in names)
-
-    def _lines_of_one_shape(self) -> Iterator[tuple[bytes, bytes]]:
-        for removed, added in self.edits:
-            by_shape = defaultdict(list)
-            for _, code in reversed(removed.lines):
-                by_shape[without_names(code, self.language)].append(code)
-            for _, code in added.lines if added else []:
-                if olds := by_shape[without_names(code, self.language)]:
-                    yield olds.pop(), code
+        return old == new or self.renamings.explain(old, new)
 
 
 class Refactorings:
@@ -144,13 +119,6 @@ class Refactorings:
 
 def _block(file: FileAt, code: list[bytes], lines: Collection[int]) -> _Block:
     return _Block(file, [(line, code[line].lstrip(b"\t")) for line in lines if code[line]])
-
-
-def _declared_names(code: bytes) -> set[bytes]:
-    names = {name for groups in _DECLARED_NAME.findall(code) for name in groups}
-    if parameters := _DEFINITION.search(code):
-        names.update(identifiers(parameters[1]))
-    return names
 
 
 def _renamed_in_place(commit: _CommitEdits, removed: _Block, added: _Block) -> dict[int, tuple[FileAt, int]]:

@@ -101,6 +101,17 @@ def test_a_fault_is_followed_into_the_file_that_its_function_left(stays, expecte
     assert states[0] == ("not-introduced" if stays else "affected")
 
 
+@pytest.mark.parametrize(("words", "expected"), [("Fixes: %s", [0, 1, 0]), ("See %s", [1, 1, 0])])
+def test_a_commit_that_the_fix_blames_is_the_start_of_the_bug(words, expected, repo, labels):
+    repo.commit("Start", {"pay.py": PAY % "-"}, tag="v1.0")
+    cause = repo.commit("Charge fees", {"pay.py": PAY % "-" + "FEES = True\n"}, tag="v1.1")
+    fix = repo.commit(f"Add the fee\n\n{words % cause}", {"pay.py": PAY % "+" + "FEES = True\n"}, tag="v1.2")
+    assert labels("pay.py", fix) == expected
+    assert (cause in labels.result.bugs["introduced_by"].tolist()) == (expected[0] == 0)
+    reach = labelkit.affected(repo, fix=fix).revisions
+    assert (reach["state"][:3] == "affected").tolist() == list(map(bool, expected))
+
+
 def test_a_release_that_the_fix_names_is_the_first_with_the_bug(repo, labels):
     for minor in range(3):
         repo.commit("Work", {"pay.py": f"LEVEL = {minor}\n" + PAY % "-"}, tag=f"v1.{minor}")

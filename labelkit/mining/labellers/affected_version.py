@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from labelkit.fixes import Fix
-from labelkit.history.releases import Release
+from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.labels import Label, NotApplicable
 from labelkit.mining.project import Past, Project
 from labelkit.runtime.errors import some_of
@@ -34,7 +34,7 @@ def affected_version(project: Project) -> Iterator[Label]:
         )
 
 
-def affected_releases(fix: Fix, past: Past) -> set[Release]:
+def affected_releases(fix: Fix, past: Past) -> set[ReleaseCommit]:
     listed = {version.key for name in fix.affected if (version := parse_version(name))}
     if not listed:
         return set()

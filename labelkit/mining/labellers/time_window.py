@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from labelkit.history.releases import Release
+from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.labels import Label
 from labelkit.mining.project import Past, Project
 from labelkit.runtime.versions import version_key
@@ -17,7 +17,7 @@ def time_window(project: Project) -> Iterator[Label]:
                 yield Label(unit, file.fix)
 
 
-def window_end(release: Release, past: Past) -> float:
+def window_end(release: ReleaseCommit, past: Past) -> float:
     if length := past.rules.window_length():
         return (datetime.fromtimestamp(release.date, UTC) + length).timestamp()
     key = version_key(release.name)
