@@ -52,12 +52,13 @@ class Faults:
         return Outline(self.edits.of([file.change])[file.change].before)
 
     def along_the_way(self, file: FixedFile) -> str | None:
-        """What was done to a file that only served a fix in others. `of` must have been asked about it."""
-        return self._known[file].along_the_way.get(file.change.path)
+        """What was done to a file that only served a fix in others."""
+        return self._separated(file).along_the_way.get(file.change.path)
 
     def why_unknown(self, file: FixedFile) -> str | None:
-        """Why it cannot be told whether a file had a fault. `of` must have been asked about it."""
-        return self.edits.why_unreadable(file.change) or self._known[file].failure
+        """Why it cannot be told whether a file had a fault."""
+        failure = self._separated(file).failure
+        return self.edits.why_unreadable(file.change) or failure
 
     def parts(self, request: _Request) -> tuple[dict[str, list[Hunk]], list[str], list[str]]:
         """A fix's hunks by path, its new files and its tests, as `separate` takes them."""
@@ -82,6 +83,11 @@ class Faults:
             for file in files
             for commit in [file.fix.commit.id]
         }
+
+    def _separated(self, file: FixedFile) -> _Separated:
+        if file not in self._known:
+            self._separate([file])
+        return self._known[file]
 
     def _separate(self, files: list[FixedFile]) -> None:
         requests = self.requests(files)

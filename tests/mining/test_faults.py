@@ -217,3 +217,18 @@ def test_a_fault_is_in_the_code_before_its_fix_wherever_that_stands_and_not_afte
     shift = other.count("\n") + 1
     assert [at - shift for at in match(other + old).positions] == list(match(old).positions)
     assert not match(new) and not match(other + new) and not match(other)
+
+
+def test_what_is_known_of_a_fixed_file_does_not_depend_on_what_was_asked_before(repo):
+    log = "def poll(queue):\n    log.debug('%s')\n    return queue.pop()\n"
+    repo.commit("Start", {"add.py": SUM % "-", "poll.py": log % "poll"}, tag="v1.0")
+    repo.commit("Fix the wrong sum", {"add.py": SUM % "+", "poll.py": log % "polling"}, tag="v1.1")
+    said = {}
+
+    def asks_at_once(project):
+        for file in project.fixed_files:
+            said[file.path] = project.faults.why_unknown(file), project.faults.along_the_way(file)
+        return []
+
+    labelkit.mine(repo, labeller=asks_at_once)
+    assert said == {"add.py": (None, None), "poll.py": (None, "changed log lines")}

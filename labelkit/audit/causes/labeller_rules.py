@@ -38,7 +38,7 @@ def fixes_listing_a_buggy_release(story: Story) -> list[FixedFile]:
 
 
 def false_fix(story: Story, fixed: FixedFile) -> Cause | None:
-    """The cause, if this fix cannot have mended this module. Its fault must have been asked for."""
+    """The cause, if this fix cannot have mended this module."""
     fix, faults = fixed.fix.commit, story.past.faults
     edit = faults.edits.of([fixed.change]).get(fixed.change)
     if edit and not edit.changes_code:
