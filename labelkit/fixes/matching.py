@@ -111,6 +111,9 @@ class _SiteFinder:
         self._region = range(max(0, site.start - _CONTEXT), min(len(marks), site.stop + _CONTEXT))
         function = before.function_at(site.mended[0]) if site.mended else before.function_around(site.start)
         inside = range(function.start, function.stop) if function else self._region
+        if not (function or site.mended):
+            # A member can be missing only from a class that is there.
+            inside = before.block_around(site.start, self._region)
         self._context = [
             at for at in self._region if at in inside and marks[at] and not site.start <= at < site.stop
         ]
@@ -265,7 +268,7 @@ class _SiteFinder:
             return True
         old, new = tokens([statement]), tokens([faulty])
         # Where the fix took nothing away, what counts is the name that it put something beside.
-        only_inserts = set(new) <= {token for pair in self._added_pairs for token in pair}
+        only_inserts = Counter(new) <= Counter(tokens(self.site.added))
         if only_inserts and any(token[:1].isalpha() and token in old for pair in flaw for token in pair):
             return True
         changed = [one for one, other in zip(old, new, strict=False) if one != other]

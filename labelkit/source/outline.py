@@ -1,10 +1,12 @@
 """One version of a file as faults are found and matched in it: its statements, their lines, its functions."""
 
 import marshal
+import re
 import zlib
 from array import array
 from bisect import bisect_left, bisect_right
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from labelkit.source.code import Code
@@ -13,6 +15,10 @@ from labelkit.source.statements import is_block_end
 
 MAX_STATEMENTS = 60_000
 """Aligning two versions takes time and memory in proportion to the product of their lengths."""
+
+_OPENS_A_BLOCK = re.compile(
+    rb".*\{|(?:class|def|async|if|elif|else|for|while|with|try|except|finally)\b.*:", re.DOTALL
+)
 
 Packed = tuple[bytes, bytes]
 """The fingerprints, and all else compressed. Most versions are never looked at more closely."""
@@ -84,6 +90,22 @@ class Outline:
     def function_around(self, position: int) -> Function | None:
         """The one that holds the gap before a statement."""
         return next((one for one in reversed(self.functions) if one.start < position < one.stop), None)
+
+    def block_around(self, position: int, among: range) -> range:
+        """The statements of the block that holds the gap before a statement, as far as they are `among`."""
+
+        def edge(positions: range, outwards: int) -> int | None:
+            steps = (
+                bool(_OPENS_A_BLOCK.fullmatch(self.statements[at])) - (not self.fingerprints[at])
+                for at in positions
+            )
+            depths = zip(positions, accumulate(steps), strict=True)
+            return next((at for at, depth in depths if depth == outwards), None)
+
+        header = edge(range(position - 1, among.start - 1, -1), 1)
+        if header is None:
+            return among
+        return range(header, edge(range(position, among.stop), -1) or among.stop)
 
     def lines(self, position: int) -> range:
         """A statement's lines, from 0."""

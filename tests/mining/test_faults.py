@@ -72,6 +72,26 @@ def test_after_its_fix_a_bug_is_back_only_by_a_rollback(message, header, date, e
     assert labels("console.py", fix) == [1, 0, expected]
 
 
+def test_a_member_is_missing_only_where_its_class_is(repo, labels):
+    others = [
+        "".join(f"class {name}Error(Exception):\n    'Doc'\n" for name in own) for own in ("ABC", "DEF")
+    ]
+    new = "class JsonError(Exception):\n    'Doc'\n"
+    method = "    def __init__(self, text):\n        self.text = text\n"
+    repo.commit("Start", {"errors.py": "".join(others)}, tag="v1.0")
+    repo.commit("Add an error", {"errors.py": new.join(others)}, tag="v1.1")
+    fix = repo.commit("Fix", {"errors.py": (new + method).join(others)}, tag="v1.2")
+    assert labels("errors.py", fix) == [0, 1, 0]
+
+
+def test_a_doubled_word_is_no_fault_of_an_earlier_wording(repo, labels):
+    code = "def name(title):\n    title = title.strip()\n    if %s:\n        return title.upper()\n"
+    repo.commit("Start", {"codes.py": code % "not title.startswith('a')"}, tag="v1.0")
+    repo.commit("Widen", {"codes.py": code % "not not title.startswith(('a', 'b'))"}, tag="v1.1")
+    fix = repo.commit("Fix", {"codes.py": code % "not title.startswith(('a', 'b'))"}, tag="v1.2")
+    assert labels("codes.py", fix) == [0, 1, 0]
+
+
 def test_a_formatter_hides_no_bug(repo, labels):
     code = "def price(a, b):\n    return charge(%s)\n"
     wrapped = '\n        a,\n        b - %d,\n        "net",\n    '
