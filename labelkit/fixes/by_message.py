@@ -17,9 +17,9 @@ _CATCHING_UP = re.compile(rf"Merge (?:remote[- ]\w* ?)?(?:branch )?'?(?:\S+/)?{_
 _PULL_REQUEST = re.compile(r"Merge pull request|Auto merge of|Merge #\d|Rollup merge of")
 
 
-def find_by_message(history: History, among: Iterable[Commit]) -> tuple[list[Fix], dict[str, str]]:
-    """The fixes among these commits, and the reason for each that only seems to be one."""
-    repository, graph, commits = history.repository, history.graph, list(among)
+def find_by_message(history: History) -> tuple[list[Fix], dict[str, str]]:
+    """The fixes, and the reason for each commit that only seems to be one."""
+    repository, graph, commits = history.repository, history.graph, list(history.graph.values())
     titled = [merge._replace(message=title) for merge in commits if (title := merge_title(merge))]
     branches = {merge.id: branch_of(merge, graph) for merge in titled}
     plain = [commit for commit in commits if len(commit.parents) == 1]
@@ -43,6 +43,17 @@ def find_by_message(history: History, among: Iterable[Commit]) -> tuple[list[Fix
                 else f"it speaks of a fix, but the confidence is only {int(verdict.confidence * 100) / 100}"
             )
     return fixes, doubted
+
+
+def find_by_key_word(history: History, among: Iterable[Commit]) -> list[Fix]:
+    """The commits that say they are fixes, which the makers of a data set are likely to have believed."""
+    claimed = [
+        Fix.of(commit, how)
+        for commit in among
+        if (how := fix_evidence(commit.message if len(commit.parents) == 1 else merge_title(commit)))
+    ]
+    changes = history.changes(fix.commit.id for fix in claimed)
+    return [fix for fix in claimed if len(changes[fix.commit.id]) <= MOST_FILES]
 
 
 def merge_title(commit: Commit) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from labelkit.fixes.by_message import find_by_message
+from labelkit.fixes.by_message import find_by_key_word, find_by_message
 from labelkit.fixes.fix import Fix, FixedFile, fixed_files
 from labelkit.fixes.holes import find_holes
 from labelkit.fixes.links import IssueLinker, LeftOut
@@ -141,14 +141,17 @@ def _check_for_holes(tracker: IssueSet, graph: CommitGraph, linker: IssueLinker)
 def find_fixes(history: History, linked: Fixes | None, paths: Collection[str] | None = None) -> Fixes:
     """The `linked` fixes, or else those that messages claim, checked against their changes.
 
-    With `paths`, only for these files. No bugs are counted then, so patches are not compared.
+    With `paths`, only for these files, to explain another's labels. Messages are then taken at their word,
+    and patches are not compared, since no bugs are counted.
     """
     graph, names = history.graph, None if paths is None else history.all_names_of(paths)
-    if linked is None:
-        touching = None if paths is None else history.files_named(paths).changes
-        among = (c for c in graph.values() if touching is None or c.id in touching or len(c.parents) > 1)
-        found, skipped = find_by_message(history, among)
+    if linked is None and paths is None:
+        found, skipped = find_by_message(history)
         linked = Fixes(found, None, skipped)
+    elif linked is None:
+        touching = history.files_named(paths or ()).changes
+        among = (commit for commit in graph.values() if commit.id in touching or len(commit.parents) > 1)
+        linked = Fixes(find_by_key_word(history, among), None)
     fixes = linked
     if not linked.are_listed:
         fixes = linked.without(*screened(history, linked.links, for_sweeps=linked.issues is not None))
