@@ -136,7 +136,7 @@ def _holding(past: Past, fixes: Mapping[Story, Sequence[FixedFile]]) -> dict[Sto
 
 def _by_time_window(past: Past, stories: Sequence[Story]) -> None:
     taken = {story: labeller_rules.fixes_in_window(story) for story in stories}
-    past.faults.of(fixed for files in taken.values() for fixed in files)
+    labeller_rules.read_for_false_fixes(past, (fixed for files in taken.values() for fixed in files))
     for story in stories:
         story.group.causes += labeller_rules.time_windows(story, taken[story])
 
@@ -149,13 +149,12 @@ def _by_affected_version(past: Past, stories: Sequence[Story]) -> None:
         story.group.causes += labeller_rules.affected_versions(story, taken[story], holding)
     unknown = {story: labeller_rules.nearest_changes(story) for story in _open(stories)}
     # The nearest usually settles it, and then the others need not be read.
-    past.faults.of(fixed for near in unknown.values() for fixed in near[:1])
-    past.faults.of(
-        fixed
-        for story, near in unknown.items()
-        if near and labeller_rules.false_fix(story, near[0])
-        for fixed in near[1:]
-    )
+    unsettled = unknown
+    while unsettled := {story: near for story, near in unsettled.items() if near}:
+        labeller_rules.read_for_false_fixes(past, (near[0] for near in unsettled.values()))
+        unsettled = {
+            story: near[1:] for story, near in unsettled.items() if labeller_rules.false_fix(story, near[0])
+        }
     for story, near in unknown.items():
         story.group.causes += labeller_rules.unknown_affected_version(story, near)
 
@@ -172,7 +171,7 @@ def _by_dates(past: Past, stories: Sequence[Story]) -> None:
         story: [f for f in between.fixes_between(story, story.later_fixes) if story.keeps_code(f.change)]
         for story in _open(stories)
     }
-    past.faults.of(fixed for fixes in idle.values() for fixed in fixes)
+    labeller_rules.read_for_false_fixes(past, (fixed for fixes in idle.values() for fixed in fixes))
     for story, fixes in idle.items():
         causes = (labeller_rules.false_fix(story, fixed) for fixed in fixes)
         story.group.causes += filter(None, causes)
@@ -184,7 +183,7 @@ def _by_dates(past: Past, stories: Sequence[Story]) -> None:
 
 def _by_false_fixes(past: Past, stories: Sequence[Story]) -> None:
     """No later fix found a fault in this code, so the label may stem from one that mended nothing here."""
-    past.faults.of(fixed for story in stories for fixed in story.later_fixes)
+    labeller_rules.read_for_false_fixes(past, (fixed for story in stories for fixed in story.later_fixes))
     for story in stories:
         causes = [labeller_rules.false_fix(story, fixed) for fixed in story.later_fixes]
         story.group.causes += filter(None, causes if all(causes) else causes[:1])

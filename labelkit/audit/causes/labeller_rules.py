@@ -1,14 +1,16 @@
 """Causes that lie in a labeller's own rule, and in the fixes that the rule took."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from labelkit.audit.causes.between import fix_elsewhere, non_code_fix
 from labelkit.audit.causes.story import Story, short
 from labelkit.audit.tsili import Cause
 from labelkit.fixes import FixedFile
+from labelkit.fixes.by_message import MOST_FILES
 from labelkit.fixes.messages import names_an_issue
 from labelkit.mining.labellers.affected_version import affected_releases
 from labelkit.mining.labellers.time_window import window_end
+from labelkit.mining.project import Past
 from labelkit.runtime.versions import version_key
 
 _TWO_YEARS = 730 * 86_400
@@ -37,13 +39,30 @@ def fixes_listing_a_buggy_release(story: Story) -> list[FixedFile]:
     ]
 
 
+def read_for_false_fixes(past: Past, files: Iterable[FixedFile]) -> None:
+    """Read at once all that `false_fix` will need for these files."""
+    files = list(files)
+    edits = past.faults.edits.of(fixed.change for fixed in files)
+    past.faults.of(
+        fixed
+        for fixed in files
+        if fixed.change in edits and edits[fixed.change].changes_code and not _is_sweep(past, fixed)
+    )
+
+
+def _is_sweep(past: Past, fixed: FixedFile) -> bool:
+    """It has no one fault to tell the rest from, and reading all its files would take long."""
+    commit = fixed.fix.commit.id
+    return len(past.history.changes([commit])[commit]) > MOST_FILES
+
+
 def false_fix(story: Story, fixed: FixedFile) -> Cause | None:
     """The cause, if this fix cannot have mended this module."""
     fix, faults = fixed.fix.commit, story.past.faults
     edit = faults.edits.of([fixed.change]).get(fixed.change)
     if edit and not edit.changes_code:
         return non_code_fix(fix)
-    if what := edit and faults.along_the_way(fixed):
+    if what := edit and not _is_sweep(story.past, fixed) and faults.along_the_way(fixed):
         return Cause(
             "mixed-purpose-fix", (fix.id,), f"{short(fix)} fixed other files, and only {what} in this one."
         )
@@ -113,9 +132,11 @@ def nearest_changes(story: Story) -> list[FixedFile]:
 
 def unknown_affected_version(story: Story, candidates: Sequence[FixedFile]) -> Iterator[Cause]:
     """Only the versions on record can tell releases with the same code apart."""
-    false_fixes = [false_fix(story, fixed) for fixed in candidates]
-    for fixed, is_false in zip(candidates, false_fixes, strict=True):
-        if not is_false:
+    false_fixes = []
+    for fixed in candidates:
+        if cause := false_fix(story, fixed):
+            false_fixes.append(cause)
+        else:
             detail = (
                 "The labels come from the versions in an issue that is not known, and "
                 f"{short(fixed.fix.commit)} may be its fix. Either {story.name(story.clean[0])} was "
@@ -124,4 +145,4 @@ def unknown_affected_version(story: Story, candidates: Sequence[FixedFile]) -> I
             yield Cause("affected-version", (fixed.fix.commit.id,), detail)
             return
     known = {fixed.fix.commit.id for fixed in story.fixes}
-    yield from (cause for cause in false_fixes if cause and cause.evidence[0] in known)
+    yield from (cause for cause in false_fixes if cause.evidence[0] in known)
