@@ -12,7 +12,7 @@ from labelkit.runtime.cache import Cache
 from labelkit.runtime.processes import OUT_OF_TIME, OWN_FAULT
 from labelkit.source import analysis
 from labelkit.source.analysis import Analyser
-from labelkit.szz.ranker import Ranker
+from labelkit.szz import engine
 from tests.support import calls
 from tests.support.runs import Machine, ended, wait_until
 from tests.support.shop import build_shop
@@ -84,12 +84,12 @@ def test_a_row_whose_fix_cannot_be_read_is_not_written_as_clean(labeller, repo):
 
 
 def test_a_fault_of_ours_costs_szz_only_the_fix_that_meets_it(tmp_path, monkeypatch):
-    shop, best = build_shop(tmp_path / "shop"), Ranker.best
+    shop, describe = build_shop(tmp_path / "shop"), engine.describe
 
-    def slipping(self, case, *rest):
-        return 1 / 0 if "SHOP-1" in case.fix.commit.message else best(self, case, *rest)
+    def slipping(evidence):
+        return 1 / 0 if "SHOP-1" in evidence.fix.commit.message else describe(evidence)
 
-    monkeypatch.setattr(Ranker, "best", slipping)
+    monkeypatch.setattr(engine, "describe", slipping)
     failed, answered = labelkit.szz(shop, fix=["v2.0~2", "v2.0"]).fixes
     assert "ZeroDivisionError" in failed["error"]
     assert answered["inducing_commit_hash"] == [shop.git("rev-parse", "v1.1")]
