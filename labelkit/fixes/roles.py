@@ -61,6 +61,9 @@ _DECLARATION = re.compile(
     rb"|(?:[\w.<>,\[\]*]+[ >\]*])\w+(?:[=;(]|$)|_*[A-Z][A-Z\d_]*="
 )
 _CONSTANT = re.compile(rb"(?:#define |.*?\b(?=\w+=))([A-Z_][A-Z\d_]+)[= ]?(.+?);?")
+_BARE_FIELD = re.compile(rb"[\w.<>,\[\] ]+[ >\]](\w+);")
+_LOCAL = re.compile(rb"[\w.<>,\[\] ]+[ >\]](\w+)=(.+)")
+_ASSIGNMENT = re.compile(rb"(?:this\.)?(\w+)=(.+)")
 _WORD = re.compile(rb"\w+")
 _CALL = re.compile(rb"(\w+)%b" % nested(rb"\(", rb"\)", b"", depth=6))
 _SPELLINGS = ((b"nullptr", b"NULL"), (b"interface{}", b"any"), (b"StringBuilder", b"StringBuffer"))
@@ -89,6 +92,7 @@ def roles_in(hunks_of: Mapping[str, Sequence[Hunk]]) -> dict[str, list[Roles]]:
             ([old.text for old in hunk.removed], [new.text for new in hunk.added])
         )
     renamings = {language: Renamings(own, language) for language, own in edits.items()}
+    promoted = _promoted_to_fields([hunk for _, hunk in hunks])
     signatures = {
         short_name(old.function).encode()
         for _, hunk in hunks
@@ -102,12 +106,34 @@ def roles_in(hunks_of: Mapping[str, Sequence[Hunk]]) -> dict[str, list[Roles]]:
                 lambda word: constants.get(word[0], word[0]), after.text
             ):
                 own.removed[old] = own.added[new] = MODERNISED
+            elif promoted and _is_promotion(before.text, after.text, promoted):
+                own.removed[old] = own.added[new] = RENAMED
             elif role := _paired_role(before, after, renamings[language_of(path)], signatures):
                 own.removed[old] = own.added[new] = role
     _mark_moves(hunks, roles)
     _mark_regrouping(hunks, roles)
     found = iter(roles)
     return {path: [next(found) for _ in own] for path, own in hunks_of.items()}
+
+
+def _promoted_to_fields(hunks: Sequence[Hunk]) -> dict[bytes, bytes]:
+    """Each local variable whose value now goes to a new field, with that field's name."""
+    outside = (new.text for hunk in hunks for new in hunk.added if not new.function)
+    fields = {found[1] for found in map(_BARE_FIELD.fullmatch, outside) if found}
+    promoted = {}
+    for hunk in hunks if fields else ():
+        locals_ = {found[2]: found[1] for old in hunk.removed if (found := _LOCAL.fullmatch(old.text))}
+        for found in (_ASSIGNMENT.fullmatch(new.text) for new in hunk.added):
+            if found and found[1] in fields and found[2] in locals_:
+                promoted[locals_[found[2]]] = found[1]
+    return promoted
+
+
+def _is_promotion(old: bytes, new: bytes, promoted: Mapping[bytes, bytes]) -> bool:
+    if (local := _LOCAL.fullmatch(old)) and local[1] in promoted:
+        old = b"%b=%b" % local.groups()
+    renamed = _WORD.sub(lambda word: promoted.get(word[0], word[0]), old)
+    return renamed.replace(b"this.", b"") == new.replace(b"this.", b"")
 
 
 def _same_name(old: Statement, new: Statement) -> bool:

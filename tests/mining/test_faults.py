@@ -84,6 +84,15 @@ def test_a_member_is_missing_only_where_its_class_is(repo, labels):
     assert labels("errors.py", fix) == [0, 1, 0]
 
 
+def test_a_variable_that_becomes_a_field_is_no_fault(repo, labels):
+    code = "class V {\n%s V(String s) {\n %s = read(s);\n all = %s * 100;\n }\n%s}\n"
+    check = " boolean isNew() {\n return all %s 200;\n }\n"
+    repo.commit("Start", {"V.java": code % ("", "int major", "major", "")}, tag="v1.0")
+    repo.commit("Check", {"V.java": code % ("", "int major", "major", check % ">")}, tag="v1.1")
+    fixed = code % (" private int first;\n", "this.first", "first", check % ">=")
+    assert labels("V.java", repo.commit("Fix", {"V.java": fixed}, tag="v1.2")) == [0, 1, 0]
+
+
 def test_a_doubled_word_is_no_fault_of_an_earlier_wording(repo, labels):
     code = "def name(title):\n    title = title.strip()\n    if %s:\n        return title.upper()\n"
     repo.commit("Start", {"codes.py": code % "not title.startswith('a')"}, tag="v1.0")
