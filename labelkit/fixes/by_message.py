@@ -23,10 +23,9 @@ def find_by_message(history: History) -> tuple[list[Fix], dict[str, str]]:
     titled = [merge._replace(message=title) for merge in commits if (title := merge_title(merge))]
     branches = {merge.id: branch_of(merge, graph) for merge in titled}
     plain = [commit for commit in commits if len(commit.parents) == 1]
-    own_work = [*plain, *(own for branch in branches.values() for own in branch)]
     kinds = listed_kinds(repository, changelogs_at(repository, history.tip).values())
-    listed = {commit.id for commit in (*commits, *own_work) if kinds and listed_kind(commit, kinds) == "fix"}
-    verdicts = judge(repository, own_work, listed)
+    listed = {commit.id for commit in commits if kinds and listed_kind(commit, kinds) == "fix"}
+    verdicts = judge(repository, plain, listed)
     # A merge speaks only for a branch whose own commits do not.
     silent = [merge for merge in titled if not any(verdicts[own.id].is_fix for own in branches[merge.id])]
     verdicts |= judge(repository, silent, listed)
@@ -52,8 +51,13 @@ def find_by_key_word(history: History, among: Iterable[Commit]) -> list[Fix]:
         for commit in among
         if (how := fix_evidence(commit.message if len(commit.parents) == 1 else merge_title(commit)))
     ]
-    changes = history.changes(fix.commit.id for fix in claimed)
-    return [fix for fix in claimed if len(changes[fix.commit.id]) <= MOST_FILES]
+    sweeps = sweeps_among(history, (fix.commit.id for fix in claimed))
+    return [fix for fix in claimed if fix.commit.id not in sweeps]
+
+
+def sweeps_among(history: History, commits: Iterable[str]) -> set[str]:
+    """Those that change too many files to have one fault."""
+    return {commit for commit, changes in history.changes(commits).items() if len(changes) > MOST_FILES}
 
 
 def merge_title(commit: Commit) -> str:
@@ -65,13 +69,9 @@ def merge_title(commit: Commit) -> str:
         return ""
     if ADVISORY.search(subject):
         return commit.message
-    return (
-        body.strip()
-        if _PULL_REQUEST.match(subject)
-        else ""
-        if subject.startswith("Merge")
-        else commit.message
-    )
+    if _PULL_REQUEST.match(subject):
+        return body.strip()
+    return "" if subject.startswith("Merge") else commit.message
 
 
 def branch_of(merge: Commit, graph: CommitGraph) -> list[Commit]:

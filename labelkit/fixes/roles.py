@@ -84,7 +84,7 @@ def roles_in(hunks_of: Mapping[str, Sequence[Hunk]]) -> dict[str, list[Roles]]:
     """`hunks_of` has all that one commit changed, by path."""
     hunks = [(path, hunk) for path, own in hunks_of.items() for hunk in own]
     roles = [_own_roles(hunk) for _, hunk in hunks]
-    outside = (new.text for _, hunk in hunks for new in hunk.added if not new.function)
+    outside = [new.text for _, hunk in hunks for new in hunk.added if not new.function]
     constants = {found[1]: found[2] for found in map(_CONSTANT.fullmatch, outside) if found}
     edits = defaultdict(list)
     for path, hunk in hunks:
@@ -92,7 +92,8 @@ def roles_in(hunks_of: Mapping[str, Sequence[Hunk]]) -> dict[str, list[Roles]]:
             ([old.text for old in hunk.removed], [new.text for new in hunk.added])
         )
     renamings = {language: Renamings(own, language) for language, own in edits.items()}
-    promoted = _promoted_to_fields([hunk for _, hunk in hunks])
+    fields = {found[1] for found in map(_BARE_FIELD.fullmatch, outside) if found}
+    promoted = _promoted_to_fields([hunk for _, hunk in hunks], fields) if fields else {}
     signatures = {
         short_name(old.function).encode()
         for _, hunk in hunks
@@ -116,12 +117,10 @@ def roles_in(hunks_of: Mapping[str, Sequence[Hunk]]) -> dict[str, list[Roles]]:
     return {path: [next(found) for _ in own] for path, own in hunks_of.items()}
 
 
-def _promoted_to_fields(hunks: Sequence[Hunk]) -> dict[bytes, bytes]:
+def _promoted_to_fields(hunks: Sequence[Hunk], fields: set[bytes]) -> dict[bytes, bytes]:
     """Each local variable whose value now goes to a new field, with that field's name."""
-    outside = (new.text for hunk in hunks for new in hunk.added if not new.function)
-    fields = {found[1] for found in map(_BARE_FIELD.fullmatch, outside) if found}
     promoted = {}
-    for hunk in hunks if fields else ():
+    for hunk in hunks:
         locals_ = {found[2]: found[1] for old in hunk.removed if (found := _LOCAL.fullmatch(old.text))}
         for found in (_ASSIGNMENT.fullmatch(new.text) for new in hunk.added):
             if found and found[1] in fields and found[2] in locals_:

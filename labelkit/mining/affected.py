@@ -84,6 +84,7 @@ def find_reach(
     commits = {one.id: one for one in read_commits(repository.git, set(filter(None, ids)), "--no-walk")}
     changes = list_changes(repository, list(commits.values()), SOURCE_SUFFIXES)
     analyser = Analyser(repository.blobs.read, repository.cache, jobs, with_tests=scope.include_tests)
+    faults = Faults(Edits(analyser), lambda _: changes, None, repository.cache)
     reaches = []
     for commit in (commits[id] for id in dict.fromkeys(filter(None, ids))):
         fix = Fix.of(commit)
@@ -93,7 +94,6 @@ def find_reach(
             if file.path.startswith(repository.location.folder)
             and (scope.include_tests or path_kind(file.path) != "test")
         ]
-        faults = Faults(Edits(analyser), lambda _: changes, None, repository.cache)
         reaches.append(_reach(repository, fix, files, faults, analyser, timeline, len(tips)))
     return reaches, tagged
 

@@ -1,6 +1,5 @@
 """Search versions of files for faults, by their code alone."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
@@ -12,6 +11,7 @@ from labelkit.fixes.faults import Fault
 from labelkit.fixes.matching import Match, Matcher
 from labelkit.mining.project import Past
 from labelkit.mining.units import Source, Unit
+from labelkit.runtime.cache import content_digest
 from labelkit.runtime.parallel import batches, isolated_map
 from labelkit.runtime.processes import Failure
 from labelkit.runtime.progress import track
@@ -47,9 +47,9 @@ def run_searches(
     units_of = defaultdict(list)
     for search in searches:
         known = [(faults[file], past.faults.before(file).packed) for file in search.files]
-        digest = _digest(repr((known, search.elsewhere, weights)).encode())
+        digest = content_digest(repr((known, search.elsewhere, weights)).encode())
         of_digest[digest] = search, known
-        digest_of = cache(_digest)
+        digest_of = cache(content_digest)
         for unit, source in search.units.items():
             key = digest, digest_of(source.outline[0])
             wanted[key] = source.outline
@@ -101,7 +101,3 @@ def _search_batch(batch: list[tuple]) -> list[dict[int, tuple] | str]:
         except Exception as error:
             outcomes += [Failure.of(error).cause] * len(versions)
     return outcomes
-
-
-def _digest(content: bytes) -> bytes:
-    return hashlib.blake2b(content, digest_size=16).digest()

@@ -46,7 +46,7 @@ class Cache:
         keep: Callable[[Any], bool] = lambda value: True,
     ) -> Iterator[tuple[K, Any]]:
         """Each key with its value, in no set order. `compute` gets the keys that are not stored."""
-        by_digest = {_digest(repr((kind, key)).encode()): key for key in keys}
+        by_digest = {content_digest(repr((kind, key)).encode()): key for key in keys}
         for digest, value in self._read(list(by_digest)):
             yield by_digest.pop(digest), value
         if not by_digest:
@@ -56,7 +56,7 @@ class Cache:
         for key, value in compute(list(digests)):
             if self._file and keep(value):
                 packed = marshal.dumps(value)
-                unsaved.append((digests[key], _digest(digests[key] + packed), packed))
+                unsaved.append((digests[key], content_digest(digests[key] + packed), packed))
             if len(unsaved) == _BATCH:
                 self._write(unsaved)
                 unsaved = []
@@ -74,7 +74,7 @@ class Cache:
             found = {row[0]: row[1:] for row in self._execute(lambda db: db.execute(query, batch))}  # noqa: B023
             for digest in batch:
                 checksum, packed = found.get(digest, (None, None))
-                if isinstance(packed, bytes) and checksum == _digest(digest + packed):
+                if isinstance(packed, bytes) and checksum == content_digest(digest + packed):
                     yield digest, marshal.loads(packed)
 
     def _write(self, rows: list[tuple[bytes, bytes, bytes]]) -> None:
@@ -96,7 +96,7 @@ class Cache:
             return []
 
 
-def _digest(content: bytes) -> bytes:
+def content_digest(content: bytes) -> bytes:
     return hashlib.blake2b(content, digest_size=16).digest()
 
 
@@ -110,4 +110,4 @@ def _build() -> str:
     versions = sorted(
         {path.name for folder in sys.path for name in patterns for path in Path(folder).glob(name)}
     )
-    return _digest(b"\0".join([*code, repr((versions, sys.version)).encode()])).hex()[:12]
+    return content_digest(b"\0".join([*code, repr((versions, sys.version)).encode()])).hex()[:12]

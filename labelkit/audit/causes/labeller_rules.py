@@ -6,7 +6,7 @@ from labelkit.audit.causes.between import fix_elsewhere, non_code_fix
 from labelkit.audit.causes.story import Story, short
 from labelkit.audit.tsili import Cause
 from labelkit.fixes import FixedFile
-from labelkit.fixes.by_message import MOST_FILES
+from labelkit.fixes.by_message import sweeps_among
 from labelkit.fixes.messages import names_an_issue
 from labelkit.mining.labellers.affected_version import affected_releases
 from labelkit.mining.labellers.time_window import window_end
@@ -43,17 +43,9 @@ def read_for_false_fixes(past: Past, files: Iterable[FixedFile]) -> None:
     """Read at once all that `false_fix` will need for these files."""
     files = list(files)
     edits = past.faults.edits.of(fixed.change for fixed in files)
-    past.faults.of(
-        fixed
-        for fixed in files
-        if fixed.change in edits and edits[fixed.change].changes_code and not _is_sweep(past, fixed)
-    )
-
-
-def _is_sweep(past: Past, fixed: FixedFile) -> bool:
-    """It has no one fault to tell the rest from, and reading all its files would take long."""
-    commit = fixed.fix.commit.id
-    return len(past.history.changes([commit])[commit]) > MOST_FILES
+    edited = [fixed for fixed in files if fixed.change in edits and edits[fixed.change].changes_code]
+    sweeps = sweeps_among(past.history, {fixed.fix.commit.id for fixed in edited})
+    past.faults.of(fixed for fixed in edited if fixed.fix.commit.id not in sweeps)
 
 
 def false_fix(story: Story, fixed: FixedFile) -> Cause | None:
@@ -62,7 +54,7 @@ def false_fix(story: Story, fixed: FixedFile) -> Cause | None:
     edit = faults.edits.of([fixed.change]).get(fixed.change)
     if edit and not edit.changes_code:
         return non_code_fix(fix)
-    if what := edit and not _is_sweep(story.past, fixed) and faults.along_the_way(fixed):
+    if what := edit and not sweeps_among(story.past.history, [fix.id]) and faults.along_the_way(fixed):
         return Cause(
             "mixed-purpose-fix", (fix.id,), f"{short(fix)} fixed other files, and only {what} in this one."
         )
