@@ -15,6 +15,7 @@ from labelkit.fixes.listed import read_listed_fixes
 from labelkit.history import Repository
 from labelkit.history.log import Timeline
 from labelkit.history.releases import ReleaseFinder
+from labelkit.mining.labellers.registry import FORMATS, LEVELS
 from labelkit.runtime.errors import InputError, check_choice
 from labelkit.runtime.lengths import day, parse_length
 from labelkit.runtime.versions import version_key
@@ -141,9 +142,27 @@ class Rules:
         return {"window": self.window.strip().lower(), "affected": self.affected}
 
 
+@dataclass(frozen=True)
+class Rows:
+    """What a row stands for, what it holds, and how it is written."""
+
+    level: str = "file"
+    with_code: bool = False
+    format: str = "csv"
+
+    def __post_init__(self) -> None:
+        check_choice("--level", self.level, LEVELS)
+        check_choice("--format", self.format, FORMATS)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"level": self.level, "with_code": bool(self.with_code), "format": self.format}
+
+
 class Options(NamedTuple):
     scope: Scope
     rules: Rules
+    rows: Rows
     tracker: TrackerOptions
 
     @classmethod
@@ -155,7 +174,7 @@ class Options(NamedTuple):
                 if field.name in keywords
             }
 
-        return cls(Scope(**own(Scope)), Rules(**own(Rules)), TrackerOptions(**keywords))
+        return cls(Scope(**own(Scope)), Rules(**own(Rules)), Rows(**own(Rows)), TrackerOptions(**keywords))
 
     def inputs(self, repository: Repository) -> list[Path]:
         return [

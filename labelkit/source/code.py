@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 from hashlib import blake2b
 from itertools import accumulate
@@ -37,7 +38,7 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 
 
 def parse(path: str, data: bytes) -> "Code":
-    """Read a file's content in the language that its path names. Nothing is metrics out until asked for."""
+    """Read a file's content in the language that its path names. Nothing is worked out until asked for."""
     limits.check_size(path, data)
     # Dropping layout byte by byte would eat parts of UTF-16 characters.
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -99,6 +100,19 @@ class Code:
         Of a file that is `misparsed`, these are the functions that could be made out.
         """
         return []
+
+    @cached_property
+    def function_hashes(self) -> dict[str, str]:
+        """The hash of each of the `functions`, by its name. It does not depend on the code around it."""
+        firsts, lasts = zip(*self.statement_lines, strict=True) if self.statements else ((), ())
+        hashes = {}
+        for name, start, end in self.functions:
+            own = self.statements[bisect_left(lasts, start) : bisect_right(firsts, end)]
+            # The blocks around a function may end on its last line.
+            while own and statements.is_block_end(own[-1]):
+                own.pop()
+            hashes[name] = _digest(*own)
+        return hashes
 
     @cached_property
     def misparsed(self) -> bool:

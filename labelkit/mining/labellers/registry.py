@@ -1,4 +1,4 @@
-"""The labellers by name. It imports none of them, so the command line can list them at no cost."""
+"""The labellers, levels and formats by name. It imports nothing, so the command line lists them at no cost."""
 
 LABELLERS = {
     "content": "labelkit.mining.labellers.content:content",
@@ -6,3 +6,5 @@ LABELLERS = {
     "time-window": "labelkit.mining.labellers.time_window:time_window",
     "affected-version": "labelkit.mining.labellers.affected_version:affected_version",
 }
+LEVELS = ("file", "method", "commit")
+FORMATS = ("csv", "parquet")
