@@ -56,6 +56,10 @@ _CHATTER = re.compile(r"Cloning into|remote: (?:Enumerating|Total)|.*\d% \(")
 _CREDENTIAL_HELPER = (
     r"""!f() { printf 'username=%s\npassword=%s\n' "$LABELKIT_USER" "$LABELKIT_PASSWORD"; }; f"""
 )
+# git's own question would give the user name to the askpass program as an argument.
+_ASKING_HELPER = r"""!f() { ask=${GIT_ASKPASS-$(git config core.askPass || echo "$SSH_ASKPASS")}
+    test "$1" = get -a -n "$ask" && printf 'password=%s\n' "$("$ask" 'Password: ')"; }; f"""
+_SSH = re.compile(r"(?:git\+ssh|ssh\+git|ssh)://", re.IGNORECASE)
 
 
 def is_url(source: str | os.PathLike[str]) -> bool:
@@ -123,27 +127,23 @@ def cached_clone(url: str) -> Path:
 
 
 class _Remote:
-    """A URL. Its password goes to git through a credential helper, never in a process's arguments."""
+    """A URL. Its login goes to git through a credential helper, never in a process's arguments."""
 
     advance: Advance
 
     def __init__(self, url: str) -> None:
         self.url, self._steps = without_credentials(url), 0
-        user, colon, password = login_in(url).partition(":")
-        server = re.match(r"(?:ht|f)tps?://[^/]+", self.url, re.IGNORECASE)
-        if not colon:
-            self._variables = _variables({} if url == self.url else {f"url.{url}.insteadOf": self.url})
-        elif server and unquote(user + password).isprintable():
-            # The empty helper turns off the user's own, which would store the password.
-            helpers = {"credential.helper": "", f"credential.{server[0]}.helper": _CREDENTIAL_HELPER}
-            secrets = {"LABELKIT_USER": unquote(user), "LABELKIT_PASSWORD": unquote(password)}
-            self._variables = _variables(helpers) | secrets
-        else:
-            raise InputError(
-                f"{self.url} cannot take that password. Check the URL, or use https:// or a key for SSH."
-            )
+        self._logins = _logins(url, self.url)
 
     def run(self, folder: Path, *arguments: str) -> Done:
+        """With each way to log in, until one works."""
+        for variables in self._logins:
+            if not (done := self._run(folder, arguments, variables)).returncode:
+                self._logins = [variables]
+                break
+        return done
+
+    def _run(self, folder: Path, arguments: tuple[str, ...], variables: dict[str, str]) -> Done:
         """`Repo.clone_from` is not used, as its git would go on writing after this process was killed."""
         from git import Git
         from git.cmd import handle_process_output
@@ -162,7 +162,7 @@ class _Remote:
             if not _CHATTER.match(line):
                 errors.append(line)
 
-        options: dict[str, Any] = {"env": self._variables, "start_new_session": True, "errors": "replace"}
+        options: dict[str, Any] = {"env": variables, "start_new_session": True, "errors": "replace"}
         started = Git(folder).execute(command, as_process=True, universal_newlines=True, **options)
         with tied(started.proc) as process:
             handle_process_output(process, output.append, listen, decode_streams=False)
@@ -171,6 +171,31 @@ class _Remote:
     def _show(self, stage: int, done: float, total: float | None, message: str) -> None:
         self.advance(int(done) - self._steps, int(total) if total else None)
         self._steps = int(done)
+
+
+def _logins(typed: str, url: str) -> list[dict[str, str]]:
+    """The variables under which git reaches `url` with the login in `typed`, in the order to try them."""
+    login = login_in(typed)
+    user, colon, password = login.partition(":")
+    if not login:
+        return [_variables({})]
+    if not colon and _SSH.match(url):
+        return [_variables({f"url.{typed}.insteadOf": url})]
+    server = re.match(r"(?:ht|f)tps?://[^/]+", url, re.IGNORECASE)
+    if not server or not unquote(login).isprintable():
+        raise InputError(f"{url} cannot take that login. Check the URL, or use https:// or a key for SSH.")
+    if "." in user and re.match(r"\d+/", password):
+        raise InputError(
+            "The repository's URL starts with a host and a port, or with a user name and a password. "
+            "To tell which, write a / in the password as %2F, or an @ in the path as %40."
+        )
+    # The empty helper turns off the user's own, which would store the login.
+    helper = f"credential.{server[0]}.helper"
+    secrets = {"LABELKIT_USER": unquote(user), "LABELKIT_PASSWORD": unquote(password)}
+    as_typed = _variables({"credential.helper": "", helper: _CREDENTIAL_HELPER}) | secrets
+    # A name alone is a token, or else an account whose password the user's own helpers know.
+    account = _variables({f"credential.{server[0]}.username": unquote(user), helper: _ASKING_HELPER})
+    return [as_typed] if colon else [as_typed, account]
 
 
 def _update(clone: Path, remote: _Remote) -> bool:

@@ -6,15 +6,21 @@ from collections.abc import Iterable, Sequence
 _HOST = r"(?:localhost|[\w-]++(?:\.[\w-]++)++|\[[\da-f:]++\])"
 # A pasted password may hold any character. It ends at the first @ before a host, or else at the last.
 _PASSWORD = rf"""(?:\S{{0,2000}}?@(?={_HOST}(?:[:/\\'"`)]|\s|$))|\S{{0,2000}}@)"""
-# After a scheme, even a mistyped one, `HOST:PORT` is no login, and a password may hold up to three spaces.
+# In a path, an @ starts a version, a package's scope or the end of the repository's name.
+_AT_A_SERVER = r"(?!(?<=/)@[\w-]++/\S)@(?!v?\d++(?:\.\d++){0,2}+(?![\w.-])|[\w.-]+\.git\b(?![.:-]))[\w\[]"
+# `first.last:123/` is a host and its port, unless a server follows. Then it starts a login.
+_HOST_AND_PORT = rf"(?:(?:localhost|[\d.]++|\[[\da-f:]++\]):\d+|{_HOST}:\d++(?!\S{{0,2000}}?{_AT_A_SERVER}))"
+# After a scheme, even a mistyped one, a password may hold up to three spaces.
 _LOGIN = re.compile(
     rf"""(?P<scheme>://|\bhttps?[:;]?/{{2,}}|\bhttps?[:;][/\\]+|\bhttps?/(?=[^/\s]*@{_HOST}[:/]))
-      (?: (?!(?:[^/\s:]*@)?{_HOST}:\d+(?:[/\s]|$)) [^/\s:\[]*+:
-          (?: (?!\d+[/\s])(?:[^\s@]++[ ]){{1,3}}[^\s@]++@(?={_HOST}[:/]) | {_PASSWORD} )
+      (?: (?!(?:[^/\s:]*@)?{_HOST_AND_PORT}(?:/|$)) [^/\s:\[]*+:
+          (?: (?!\d+[/\s])(?:[^\s@]++[ ]){{1,3}}[^\s@]++@(?={_HOST}[:/])
+            | \d[^\s@]*+[ ](?:[^\s@:]++[ ]){{0,2}}[^\s@:]++@(?={_HOST}(?::\d+)?/)
+            | {_PASSWORD} )
         | [^/\s]*@ )
     | (?<![^\s/\\'"`=(])  # With no scheme, as in an scp-like address or a proxy.
-      (?: (?![a-z]:[/\\]|{_HOST}:\d+/)[\w.%+~-]++:(?!//){_PASSWORD}(?=[\w\[])
-        | [\w.%+~-]++@[\w.-]++:[^\s/]+@(?={_HOST}[:/]) )""",
+      (?: (?![a-z]:[/\\]|{_HOST_AND_PORT}/)[\w.%+~-]++:(?!//){_PASSWORD}(?=[\w\[])
+        | [\w.%+~-]++@[\w.-]++:(?:[^\s/]+|\S{{1,2000}}?(?={_AT_A_SERVER}))@(?={_HOST}[:/]) )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _QUERY = re.compile(r"(https?:/[^\s?]*)\?[^\s'\"`]*", re.IGNORECASE)

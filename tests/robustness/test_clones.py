@@ -1,6 +1,7 @@
 """A URL's clone in the cache: always current, never holding a password, and safe to damage."""
 
 import os
+import shutil
 import signal
 from base64 import b64encode
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ import pytest
 from labelkit.history import Repository
 from labelkit.history.clones import cached_clone
 from labelkit.runtime import progress
-from labelkit.runtime.errors import without_credentials
+from labelkit.runtime.errors import InputError, without_credentials
 from tests.support.loopback import LoopbackServer, Reply
 from tests.support.runs import Machine, ended, wait_until
 from tests.support.shop import contents
@@ -20,14 +21,17 @@ from tests.support.shop import contents
 class GitServer(LoopbackServer):
     """Serves a repository's files to `reader`, who has a password."""
 
-    def __init__(self, repo, password="s3cret"):
+    def __init__(self, repo, password="s3cret", user="reader"):
         super().__init__()
-        self._login = f"reader:{password}".encode()
+        self._login = f"{user}:{password}".encode()
         repo.git("update-server-info")
         self._files = repo.path / ".git"
 
     def address(self, password):
-        return self.url.replace("://", f"://reader:{password}@") + "/shop.git"
+        return self.with_login(f"reader:{password}")
+
+    def with_login(self, login):
+        return self.url.replace("://", f"://{login}@") + "/shop.git"
 
     def answer(self, request):
         if request.headers["Authorization"] != "Basic " + b64encode(self._login).decode():
@@ -75,6 +79,14 @@ def test_a_password_is_used_and_kept_nowhere(shop, cli, tmp_path):
         ("https://me:s3/cret@example.org/a.git", "https://example.org/a.git"),
         ("https://example.org/a.git?token=s3cret", "https://example.org/a.git"),
         ("https://example.org:8443/a@b.git", "https://example.org:8443/a@b.git"),
+        ("https://first.last:123/s3cret@host", "https://host"),
+        ("https://first.last:123/s3cret@example.org:8443/a.git", "https://example.org:8443/a.git"),
+        ("https://first.last:123/@example.org/a.git", "https://example.org/a.git"),
+        ("https://me@example.org:123/s3cret@example.org/a.git", "https://example.org/a.git"),
+        ("https://first.last:123 s3cret@example.org/a.git", "https://example.org/a.git"),
+        ("first.last:123/s3cret@example.org/a.git", "example.org/a.git"),
+        ("me@example.org:s3/cret@example.org/a.git", "example.org/a.git"),
+        ("https://example.org:8443/@acme/shop@1.0/a.git", "https://example.org:8443/@acme/shop@1.0/a.git"),
         ("git@example.org:a/b.git", "git@example.org:a/b.git"),
     ],
 )
@@ -116,6 +128,58 @@ def test_the_users_credential_store_does_not_get_the_password(shop, monkeypatch,
     with GitServer(shop) as server:
         assert "v1.1" in Repository(server.address("s3cret")).tags
     assert not (tmp_path / "logins").exists()
+
+
+@pytest.fixture
+def started(tmp_path, monkeypatch):
+    """A file with the arguments of all that git starts. It includes those of an askpass program."""
+    (tmp_path / "ask").write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/started\necho asked\n')
+    (tmp_path / "ask").chmod(0o755)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").write_text(
+        f'#!/bin/sh\nGIT_TRACE={tmp_path}/started exec {shutil.which("git")} "$@"\n'
+    )
+    (tmp_path / "bin/git").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("GIT_ASKPASS", str(tmp_path / "ask"))
+    return tmp_path / "started"
+
+
+def test_a_token_as_the_user_name_is_in_no_arguments_and_is_not_stored(shop, started, monkeypatch, tmp_path):
+    (tmp_path / "config").write_text(f"[credential]\nhelper = store --file {tmp_path}/logins\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+    with GitServer(shop, "", user="s3cret") as server:
+        for _ in ("clone", "fetch"):
+            assert "v1.1" in Repository(server.with_login("s3cret")).tags
+        for address in (server.with_login("s3cret-expired"), f"{server.url}/shop.git?token=s3cret"):
+            with pytest.raises(InputError, match="could not be cloned") as refusal:
+                Repository(address)
+            assert "s3cret" not in str(refusal.value)
+        with pytest.raises(InputError, match="cannot take that login"):
+            Repository(server.with_login("s3cret").replace("http", "htp"))
+    assert "remote-http" in started.read_text() and "Password" in started.read_text()
+    assert "s3cret" not in started.read_text()
+    assert holding(b"s3cret", tmp_path, os.environ["LABELKIT_CACHE"]) == []
+
+
+@pytest.mark.parametrize("password", ["stored", "asked"])
+def test_a_user_name_alone_still_gets_the_users_own_password(password, shop, started, monkeypatch, tmp_path):
+    with GitServer(shop, password) as server:
+        logins = ["other:wrong", "reader:stored"] if password == "stored" else []
+        (tmp_path / "logins").write_text(
+            "".join(server.url.replace("//", f"//{one}@") + "\n" for one in logins)
+        )
+        (tmp_path / "config").write_text(f"[credential]\nhelper = store --file {tmp_path}/logins\n")
+        monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+        assert "v1.1" in Repository(server.with_login("reader")).tags
+
+
+def test_a_login_that_reads_as_a_host_and_port_is_sent_nowhere_until_it_is_escaped(shop):
+    with GitServer(shop, "123/s3cret", user="first.last") as server:
+        with pytest.raises(InputError, match="as %2F"):
+            Repository(server.with_login("first.last:123/s3cret"))
+        assert server.requests == []
+        assert "v1.1" in Repository(server.with_login("first.last:123%2Fs3cret")).tags
 
 
 def test_the_users_hooks_and_git_variables_have_no_effect(shop, monkeypatch, tmp_path):

@@ -17,6 +17,7 @@ ADDRESSES = [
     "http://s3cret@{}/shop.git",
     "http://me:a@s3cret/b#s3cret?s3cret@{}/shop.git",
     "http://me:12/s3cret@{}/shop.git",
+    "http://first.last:12/s3cret@{}/shop.git",
     "http://me:s3cret and s3cret@{}/shop.git",
     "http://{}/shop.git?token=s3cret",
     " http://me:s3cret@{}/shop.git",
@@ -110,9 +111,12 @@ def test_a_corpus_cell(column, host, project, cli, tmp_path):
     assert [name for name, text in contents(tmp_path / "out").items() if b"s3cret" in text] == []
 
 
-@given(st.from_regex(r"[!-~]{1,20}", fullmatch=True).filter(lambda password: "." not in password))
-def test_any_password_is_left_out_of_an_error(password):
-    error = InputError(f"There is no https://me:{password}@example.org/a.git. Ask admin@example.org.")
+@given(
+    st.sampled_from(["me", "first.last", "me@example.org"]),
+    st.from_regex(r"([0-9]{1,4}/)?[!-~]{1,20}", fullmatch=True).filter(lambda password: "." not in password),
+)
+def test_any_password_is_left_out_of_an_error(user, password):
+    error = InputError(f"There is no https://{user}:{password}@example.org/a.git. Ask admin@example.org.")
     assert str(error) == "There is no https://example.org/a.git. Ask admin@example.org."
 
 
@@ -121,6 +125,7 @@ def test_any_password_is_left_out_of_an_error(password):
     [
         "http://127.0.0.1:8080 said: ask admin@example.org: it is down",
         "http://jira:8080 said ask admin@example.org: it is down",
+        "http://jira.example.org:8080 said ask admin@example.org: it is down",
         "C:\\Users\\me@example.org\\shop",
         "node_modules/@acme/shop@1.0/icon@2x.png",
         "git@example.org:acme/shop@2.git",
