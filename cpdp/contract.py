@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class CpdpError(ValueError):
@@ -20,10 +23,16 @@ _LARGEST = 1e30
 
 @dataclass(frozen=True, eq=False)
 class Modules:
-    """A row of `features` for each module, NaN where a value is missing, and its lines of code."""
+    """A row of `features` for each module, NaN where a value is missing, and its lines of code.
+
+    A module may also be a function, or a commit, whose `loc` is the lines that it changed.
+    """
 
     features: np.ndarray
     loc: np.ndarray
+    feature_names: Sequence[str] = field(default=(), kw_only=True)
+    index: "pd.Index | None" = field(default=None, kw_only=True)
+    """Names the rows. labelkit gives `project`, `release`, and `module` (with `function`) or `commit`."""
 
     def __post_init__(self) -> None:
         features, loc = np.array(self.features, dtype=float), np.asarray(self.loc, dtype=float)
@@ -34,7 +43,12 @@ class Modules:
             )
         if not (np.isfinite(loc) & (loc >= 0)).all():
             raise CpdpError("Some lines of code are missing or negative. Give 0 or more for each module.")
+        if len(self.feature_names) not in (0, features.shape[1]):
+            raise CpdpError(f"{features.shape[1]} features have {len(self.feature_names)} names.")
+        if self.index is not None and len(self.index) != len(loc):
+            raise CpdpError(f"{len(loc)} modules have {len(self.index)} names in their index.")
         features[np.isinf(features)] = np.nan
+        object.__setattr__(self, "feature_names", tuple(self.feature_names))
         object.__setattr__(self, "features", features.clip(-_LARGEST, _LARGEST, out=features))
         object.__setattr__(self, "loc", loc.clip(max=_LARGEST))
 
@@ -45,6 +59,17 @@ class Modules:
     def effort(self) -> np.ndarray:
         """One more than the lines of code, so that no module is free to inspect."""
         return self.loc + 1
+
+    def column(self, name: str) -> np.ndarray:
+        """The feature of this name, in any letter case."""
+        names = [each.casefold() for each in self.feature_names]
+        if name.casefold() not in names:
+            raise CpdpError(f"There is no feature {name!r} among {', '.join(self.feature_names) or 'these'}.")
+        return self.features[:, names.index(name.casefold())]
+
+    def frame(self) -> "pd.DataFrame":
+        """The features, with the names of their columns and rows."""
+        return named(self.features, [self])
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +88,7 @@ class Release(Modules):
         object.__setattr__(self, "labels", labels > 0)
 
     def without_labels(self) -> Modules:
-        return Modules(self.features, self.loc)
+        return Modules(self.features, self.loc, feature_names=self.feature_names, index=self.index)
 
     def copy(self) -> Self:
         return replace(self)
@@ -71,7 +96,10 @@ class Release(Modules):
     def take(self, rows: ArrayLike) -> Self:
         """The release with only these rows, given as positions or as a mask."""
         rows = np.asarray(rows)
-        return replace(self, features=self.features[rows], loc=self.loc[rows], labels=self.labels[rows])
+        index = None if self.index is None else self.index[rows]
+        return replace(
+            self, features=self.features[rows], loc=self.loc[rows], labels=self.labels[rows], index=index
+        )
 
     def blind_order(self, seed: int) -> np.ndarray:
         """A seeded order of the rows that tells nothing of their labels, nor of their order in the file.
@@ -79,7 +107,8 @@ class Release(Modules):
         The rows are sorted by content and then shuffled. A label sorts only rows that are otherwise the
         same, so the features come out in one order whatever the labels are.
         """
-        by_content = np.lexsort((self.labels, self.loc, *self.features.T))
+        by_name = np.arange(len(self)) if self.index is None else self.index.argsort().argsort()
+        by_content = np.lexsort((by_name, self.labels, self.loc, *self.features.T))
         return np.random.default_rng(seed).permutation(by_content)
 
 
@@ -91,6 +120,17 @@ def pooled(training: Sequence[Release]) -> tuple[np.ndarray, np.ndarray]:
         raise CpdpError("The training releases differ in their features. Keep the columns that all share.")
     features = np.concatenate([release.features for release in training])
     return features, np.concatenate([release.labels for release in training])
+
+
+def named(values: np.ndarray, parts: Sequence[Modules], rows: np.ndarray | None = None) -> "pd.DataFrame":
+    """Values for the pooled features of `parts`, or for those `rows` of them, under their names."""
+    import pandas as pd
+
+    indexes = [part.index for part in parts if part.index is not None]
+    index = indexes[0].append(indexes[1:]) if len(indexes) == len(parts) else None
+    if index is not None and rows is not None:
+        index = index[rows]
+    return pd.DataFrame(values, index, list(parts[0].feature_names) or None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Which features a fitted method leans on, and how that ranking differs between two fits."""
 
+from dataclasses import replace
 from math import nan
 
 import numpy as np
@@ -21,19 +22,21 @@ def permutation_importance(method: Method, target: Modules, seed: int) -> np.nda
     count = target.features.shape[1]
     importance, used = np.zeros(count), method.used_features(count)
     rows = np.random.default_rng(seed).permutation(len(target))[:_SAMPLE]
-    sample = Modules(target.features[rows], target.loc[rows])
     for start in range(0, len(used), _FEATURES_AT_ONCE):
         features = used[start : start + _FEATURES_AT_ONCE]
-        importance[features] = _movement(method, sample, features)
+        importance[features] = _movement(method, target, rows, features)
     # Rounded, so that noise in the last bits makes no feature important.
     return importance.round(12)
 
 
-def _movement(method: Method, sample: Modules, features: np.ndarray) -> np.ndarray:
-    copies = np.tile(sample.features, (len(features) + 1, 1, 1))
+def _movement(method: Method, target: Modules, rows: np.ndarray, features: np.ndarray) -> np.ndarray:
+    copies = np.tile(target.features[rows], (len(features) + 1, 1, 1))
     for copy, feature in zip(copies[1:], features, strict=True):
         copy[:, feature] = np.roll(copy[:, feature], 1)
-    prediction = method.predict(Modules(np.concatenate(copies), np.tile(sample.loc, len(copies))))
+    repeated = np.tile(rows, len(copies))
+    index = None if target.index is None else target.index[repeated]
+    shuffled = replace(target, features=np.concatenate(copies), loc=target.loc[repeated], index=index)
+    prediction = method.predict(shuffled)
     scores = prediction.score if prediction.probability is None else prediction.probability
     scores = scores.reshape(len(copies), -1)
     return np.abs(scores[1:] - scores[0]).mean(axis=1)

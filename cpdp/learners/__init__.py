@@ -1,7 +1,7 @@
 """The eight learners by name, and the one way in which any classifier is fitted and asked."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from cpdp.contract import CpdpError
+from cpdp.contract import CpdpError, Modules, named
 from cpdp.learners.adt import AlternatingDecisionTree
 from cpdp.learners.c45 import C45
 from cpdp.learners.classifiers import KernelSVM, NaiveBayes, RandomForest, RBFNetwork
@@ -61,9 +61,22 @@ def make_learner(name: str) -> Any:
 
 
 class FittedLearner:
-    """A fitted copy of `learner`. Missing values take the training median of their column."""
+    """A fitted copy of `learner`. Missing values take the training median of their column.
 
-    def __init__(self, learner: Learner, features: np.ndarray, labels: np.ndarray, seed: int | None) -> None:
+    `of` and `rows` say whose features these are. A learner that is or holds a pipeline gets them as a
+    DataFrame with those names, and any other as an array.
+    """
+
+    def __init__(
+        self,
+        learner: Learner,
+        features: np.ndarray,
+        labels: np.ndarray,
+        seed: int | None,
+        of: Sequence[Modules] = (),
+        rows: np.ndarray | None = None,
+    ) -> None:
+        self._takes_names = bool(of and of[0].feature_names) and holds(learner, Pipeline)
         self._medians = medians(features)
         self._defect_rate = labels.mean()
         self._classifier = None
@@ -73,19 +86,30 @@ class FittedLearner:
             with warnings.catch_warnings():
                 # A limit on iterations is part of a learner's definition.
                 warnings.simplefilter("ignore", ConvergenceWarning)
-                self._classifier.fit(features, labels.astype(int))
+                self._classifier.fit(self._shown(features, of, rows), labels.astype(int))
 
-    def probability(self, features: np.ndarray) -> np.ndarray:
+    def probability(
+        self, features: np.ndarray, of: Sequence[Modules] = (), rows: np.ndarray | None = None
+    ) -> np.ndarray:
         """That each row is defective. Above one half, the classifier calls it so."""
         if self._classifier is None:
             return np.full(len(features), self._defect_rate)
-        features = filled(features, self._medians)
+        features = self._shown(filled(features, self._medians), of, rows)
         if hasattr(self._classifier, "predict_proba"):
             return np.asarray(self._classifier.predict_proba(features), dtype=float)[:, 1]
         if hasattr(self._classifier, "decision_function"):
             # Through arcsinh, so that wide margins do not all round to 1 and lose their order.
             return expit(np.arcsinh(self._classifier.decision_function(features)))
         return np.asarray(self._classifier.predict(features), dtype=float)
+
+    def _shown(self, features: np.ndarray, of: Sequence[Modules], rows: np.ndarray | None) -> Any:
+        return named(features, of, rows) if self._takes_names else features
+
+
+def holds(learner: Learner, kind: type) -> bool:
+    """Whether the learner, or any estimator inside it, is of this kind."""
+    parts = learner.get_params().values() if isinstance(learner, BaseEstimator) else ()
+    return any(isinstance(part, kind) for part in (learner, *parts))
 
 
 def seeded(estimator: Any, seed: int | None) -> Any:

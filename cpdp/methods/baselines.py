@@ -46,18 +46,18 @@ class Plain(Method):
         self.random_state = random_state
 
     def fit(self, training: Sequence[Release]) -> Self:
-        self.model_ = FittedLearner(self.learner, *pooled(training), self.random_state)
+        self.model_ = FittedLearner(self.learner, *pooled(training), self.random_state, training)
         return self
 
     def predict(self, target: Modules) -> Prediction:
-        return Prediction.by_probability(self.model_.probability(target.features))
+        return Prediction.by_probability(self.model_.probability(target.features, [target]))
 
 
 class EASC(Plain):
     """Ni et al. (2022): the modules called defective first, and each group by probability over effort."""
 
     def predict(self, target: Modules) -> Prediction:
-        probability = self.model_.probability(target.features)
+        probability = self.model_.probability(target.features, [target])
         defective = probability > 0.5
         priority = group_first(defective, probability / target.effort)
         return Prediction(probability * target.effort, defective, priority, probability)
@@ -68,10 +68,10 @@ class TunedManualUp(Plain):
 
     def fit(self, training: Sequence[Release]) -> Self:
         features, labels = pooled(training)
-        self.model_ = FittedLearner(self.learner, signed_log(features), labels, self.random_state)
+        self.model_ = FittedLearner(self.learner, signed_log(features), labels, self.random_state, training)
         return self
 
     def predict(self, target: Modules) -> Prediction:
-        probability = self.model_.probability(signed_log(target.features))
+        probability = self.model_.probability(signed_log(target.features), [target])
         defective = probability > 0.5
         return Prediction(probability, defective, group_first(defective, -target.effort), probability)

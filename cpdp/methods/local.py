@@ -31,7 +31,7 @@ class Menzies11(Method):
 
     def fit(self, training: Sequence[Release]) -> Self:
         features, self.labels_ = pooled(training)
-        self.medians_ = medians(features)
+        self.training_, self.medians_ = training, medians(features)
         self.features_ = filled(features, self.medians_)
         self.clusters_ = Where(self.features_, self.random_state)
         self.models_: dict[int, FittedLearner] = {}
@@ -43,7 +43,7 @@ class Menzies11(Method):
         probability = np.empty(len(target))
         for cluster in np.unique(assigned).tolist():
             rows = assigned == cluster
-            probability[rows] = self._local_model(cluster).probability(features[rows])
+            probability[rows] = self._local_model(cluster).probability(features[rows], [target], rows)
         defective = probability > 0.5
         score = defective if self.as_published else probability
         return Prediction(score, defective, score, probability)
@@ -52,7 +52,9 @@ class Menzies11(Method):
         if cluster not in self.models_:
             rows = self.clusters_.members[cluster]
             features, labels = self.features_[rows], self.labels_[rows]
-            self.models_[cluster] = FittedLearner(self.learner, features, labels, self.random_state)
+            self.models_[cluster] = FittedLearner(
+                self.learner, features, labels, self.random_state, self.training_, rows
+            )
         return self.models_[cluster]
 
 

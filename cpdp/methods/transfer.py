@@ -41,13 +41,13 @@ class CamargoCruz09(_OnLogarithms):
         features, labels = pooled(training)
         features = self._log(features)
         self.medians_ = medians(features)
-        self.model_ = FittedLearner(self.learner, features, labels, self.random_state)
+        self.model_ = FittedLearner(self.learner, features, labels, self.random_state, training)
         return self
 
     def predict(self, target: Modules) -> Prediction:
         features = self._log(target.features)
         shift = self.medians_ - medians(features)
-        return Prediction.by_probability(self.model_.probability(features + shift))
+        return Prediction.by_probability(self.model_.probability(features + shift, [target]))
 
 
 class Watanabe08(Plain):
@@ -62,7 +62,7 @@ class Watanabe08(Plain):
         super().__init__(learner, random_state)
 
     def fit(self, training: Sequence[Release]) -> Self:
-        _, self.labels_ = pooled(training)
+        self.training_, self.labels_ = training, pooled(training)[1]
         self.features_ = np.concatenate([_over(each.features, means(each.features)) for each in training])
         self.models_: dict[bytes, FittedLearner] = {}
         return self
@@ -73,9 +73,11 @@ class Watanabe08(Plain):
         pattern = signs.tobytes()
         if pattern not in self.models_:
             features = self.features_ * signs
-            self.models_[pattern] = FittedLearner(self.learner, features, self.labels_, self.random_state)
+            self.models_[pattern] = FittedLearner(
+                self.learner, features, self.labels_, self.random_state, self.training_
+            )
         scaled = _over(target.features, np.abs(target_means))
-        return Prediction.by_probability(self.models_[pattern].probability(scaled))
+        return Prediction.by_probability(self.models_[pattern].probability(scaled, [target]))
 
 
 class Turhan09(_OnLogarithms):
@@ -86,7 +88,7 @@ class Turhan09(_OnLogarithms):
 
         features, self.labels_ = pooled(training)
         features = self._log(features)
-        self.medians_ = medians(features)
+        self.training_, self.medians_ = training, medians(features)
         self.features_ = filled(features, self.medians_)
         neighbours = min(_NEIGHBOURS, len(features))
         self.index_ = NearestNeighbors(n_neighbors=neighbours, algorithm="brute").fit(self.features_)
@@ -95,8 +97,10 @@ class Turhan09(_OnLogarithms):
     def predict(self, target: Modules) -> Prediction:
         features = filled(self._log(target.features), self.medians_)
         near = np.unique(self.index_.kneighbors(np.unique(features, axis=0), return_distance=False))
-        model = FittedLearner(self.learner, self.features_[near], self.labels_[near], self.random_state)
-        return Prediction.by_probability(model.probability(features))
+        model = FittedLearner(
+            self.learner, self.features_[near], self.labels_[near], self.random_state, self.training_, near
+        )
+        return Prediction.by_probability(model.probability(features, [target]))
 
 
 def _over(features: np.ndarray, divisors: np.ndarray) -> np.ndarray:

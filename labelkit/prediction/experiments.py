@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import cpdp
 from cpdp.measures import check_protocol
@@ -65,4 +66,20 @@ def require_effort(releases: Sequence[ReleaseTable]) -> None:
 def as_arrays(release: ReleaseTable, features: Sequence[str]) -> cpdp.Release:
     loc = np.zeros(len(release)) if release.effort is None else np.array(release.effort)
     labels = np.array(release.labels)
-    return cpdp.Release(release.matrix(features), loc, labels, release.project, release.name)
+    return cpdp.Release(
+        release.matrix(features),
+        loc,
+        labels,
+        release.project,
+        release.name,
+        feature_names=features,
+        index=_index(release),
+    )
+
+
+def _index(release: ReleaseTable) -> pd.MultiIndex:
+    """Rows without a name go by their number in the release."""
+    names = {"module": release.modules or range(1, len(release) + 1)}
+    return pd.MultiIndex.from_frame(
+        pd.DataFrame({"project": release.project, "release": release.name, **names})
+    )

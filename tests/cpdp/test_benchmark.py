@@ -4,9 +4,10 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import cpdp
 import labelkit
@@ -199,3 +200,37 @@ def test_the_published_means_on_aeeem_are_reproduced(public_data):
 
     ours = [result.means.loc[cell.method, cell.measure] for cell in cells.itertuples()]
     assert ours == pytest.approx(cells["mean"].tolist(), abs=0.03)
+
+
+@pytest.mark.parametrize("around", [cpdp.Plain, cpdp.EASC, cpdp.Watanabe08, cpdp.Turhan09, cpdp.Menzies11])
+def test_a_pipeline_picks_columns_and_joins_rows_by_name(around, write_releases, projects):
+    answers = pd.concat(
+        frame.assign(project=path[:3], release=path[8:-4]) for path, frame in projects.items()
+    ).set_index(["project", "release", "module"])[["bug"]]
+    own = make_pipeline(
+        FunctionTransformer(lambda features: features.join(answers)),
+        make_column_transformer(("passthrough", ["noise", "bug"])),
+        LogisticRegression(C=100),
+    )
+
+    result = labelkit.benchmark(write_releases(projects), methods=[around(own)], jobs=1)
+
+    assert result.means["F1"].item() > (0.8 if around is cpdp.Menzies11 else 0.99)
+
+
+def test_a_method_sees_names_and_a_bare_classifier_an_array(write_releases, projects):
+    class ByComplexity(cpdp.ManualDown):
+        def predict(self, target):
+            frame = target.frame()
+            project, release, _ = frame.index[0]
+            written = projects[f"{project}/{project}-{release}.csv"].set_index("module")["wmc"]
+            assert frame["wmc"].tolist() == written[frame.index.get_level_values("module")].tolist()
+            return cpdp.Prediction.by_probability(target.column("WMC"))
+
+    class ByPosition(LogisticRegression):
+        def predict_proba(self, X):
+            return np.column_stack([-X[:, 1], X[:, 1]])
+
+    means = labelkit.benchmark(write_releases(projects), methods=[ByComplexity(), ByPosition()]).means
+
+    assert means.loc["ByComplexity", "AUC"] == means.loc["ByPosition", "AUC"] > 0.9
