@@ -38,6 +38,7 @@ class ReleaseFacts(TypedDict):
 class RowFacts(TypedDict):
     release: str
     module: str
+    function: NotRequired[str]
     label: int
 
 
@@ -72,6 +73,7 @@ class Findings:
     labeller: str | None
     releases: list[ReleaseFacts]
     groups: list[GroupFacts]
+    of_functions: bool = False
 
     @property
     def counts(self) -> dict[str, int]:
@@ -122,9 +124,13 @@ class Findings:
             evidence = dict.fromkeys(commit for cause in group["causes"] for commit in cause["evidence"])
             why = ";".join(cause_names(group)), ";".join(evidence)
             rows += [
-                (group["group"], row["module"], row["release"], row["label"], *why) for row in group["rows"]
+                (group["group"], row["module"], row.get("function"), row["release"], row["label"], *why)
+                for row in group["rows"]
             ]
-        return Table(INCONSISTENT_COLUMNS, rows)
+        first, second, *rest = INCONSISTENT_COLUMNS
+        if self.of_functions:
+            return Table((first, second, "function", *rest), rows)
+        return Table(INCONSISTENT_COLUMNS, [(*row[:2], *row[3:]) for row in rows])
 
     def overview(self) -> list[Table]:
         columns = ("release", "revision", "rows", "buggy", "inconsistent", "unknown")
@@ -180,20 +186,22 @@ def describe_audit(
         )
         for release, own, verdicts in zip(releases, rows, audit.verdicts, strict=True)
     ]
+
+    def described(row: Row) -> RowFacts:
+        own = RowFacts(release=releases[row.release].name, module=row.module, label=row.label)
+        return {**own, "function": row.function} if row.function else own
+
     groups = [
         GroupFacts(
             group=number,
-            rows=[
-                {"release": releases[row.release].name, "module": row.module, "label": row.label}
-                for row in group.rows
-            ],
+            rows=list(map(described, group.rows)),
             causes=[
                 {"cause": name, "evidence": list(ids), "detail": detail} for name, ids, detail in group.causes
             ],
         )
         for number, group in enumerate(audit.groups, first_group)
     ]
-    return Findings(labeller, facts, groups)
+    return Findings(labeller, facts, groups, any(own[0].function for own in rows if own))
 
 
 def describe_background(

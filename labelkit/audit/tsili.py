@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from labelkit.history.aliases import Aliases, same_code_moves
+from labelkit.history.aliases import Aliases, same_code_moves, unit_name
 
 
 class Found(NamedTuple):
@@ -17,10 +17,11 @@ class Found(NamedTuple):
     hash: str | None
     declaration: str | None = None
     """The binary name of the class, if the module is not the whole file."""
+    function: str = ""
 
     @property
     def name(self) -> str:
-        return self.declaration or self.path
+        return unit_name(self.declaration or self.path, self.function)
 
 
 class Row(NamedTuple):
@@ -28,6 +29,11 @@ class Row(NamedTuple):
     module: str
     label: int
     found: Found | None
+    function: str = ""
+
+    @property
+    def name(self) -> str:
+        return unit_name(self.module, self.function)
 
 
 class Cause(NamedTuple):
@@ -60,21 +66,19 @@ class Audit:
 def find_inconsistencies(
     releases: Sequence[Sequence[Row]], present: Sequence[Container[str]], follow_moves: bool = True
 ) -> Audit:
-    """`present` holds the names of all the files or classes of each release, with a row or not."""
+    """`present` holds the names of all the files, classes or functions of each release, with a row or not."""
     located = [(row, row.found) for rows in releases for row in rows if row.found and row.found.hash]
     moves: list[tuple[str, str]] = []
     if follow_moves:
         moves += same_code_moves(((row.release, found.name, found.hash) for row, found in located), present)
-        moves += sorted(
-            {(slashed(row.module), found.name) for row, found in located if row.module != found.name}
-        )
+        moves += sorted({(slashed(row.name), found.name) for row, found in located if row.name != found.name})
     aliases = Aliases(moves)
     module_of = cache(lambda name: aliases.of(slashed(name)))
     by_code = defaultdict(list)
     for row, found in located:
-        by_code[module_of(row.module), found.hash].append(row)
+        by_code[module_of(row.name), found.hash].append(row)
     groups = [Group(rows) for rows in by_code.values() if len({row.label > 0 for row in rows}) > 1]
-    groups.sort(key=lambda group: (group.rows[0].module, group.rows[0].release))
+    groups.sort(key=lambda group: (group.rows[0].module, group.rows[0].function, group.rows[0].release))
     inconsistent = {row for group in groups for row in group.rows}
     verdicts = [
         [

@@ -22,6 +22,7 @@ _OF_ONE_PROJECT = (*PROJECT_KEYWORDS, "project")
 )
 @tracker_options
 @mining_options.labeller("How to label.", default="content", show_default=True)
+@mining_options.rows
 @mining_options.scope
 @mining_options.until
 @options.keep_young

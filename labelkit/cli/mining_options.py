@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from labelkit.cli.options import Decorator, comma_list, own_code, together
-from labelkit.mining.labellers.registry import LABELLERS
+from labelkit.mining.labellers.registry import FORMATS, LABELLERS, LEVELS
 
 labeller_name = click.Choice(list(LABELLERS), case_sensitive=False)
 
@@ -76,6 +76,26 @@ scope = together(
     include_tests,
 )
 until = click.option("--until", metavar="YYYY-MM-DD", help="Use only what was known on this day.")
+with_code = click.option(
+    "--with-code", is_flag=True, help="Add each row's source text, and the faulty lines to the report."
+)
+rows = together(
+    click.option(
+        "--level",
+        type=click.Choice(LEVELS, case_sensitive=False),
+        default="file",
+        show_default=True,
+        help="What a row is.",
+    ),
+    with_code,
+    click.option(
+        "--format",
+        type=click.Choice(FORMATS, case_sensitive=False),
+        default="csv",
+        show_default=True,
+        help="The format of the data files.",
+    ),
+)
 rules = together(
     click.option(
         "--window",

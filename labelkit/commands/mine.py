@@ -7,12 +7,12 @@ from labelkit.commands.publishing import Destination, Output
 from labelkit.history import Repository
 from labelkit.history.location import RepositorySource
 from labelkit.mining.labels import Labeller, find_labeller
-from labelkit.mining.options import Options, Rules, Scope, keywords
+from labelkit.mining.options import Options, Rows, Rules, Scope, keywords
 from labelkit.results.mine import MineResult
 from labelkit.runtime.arguments import checked
 
 
-@checked(*keywords(Scope, Rules))
+@checked(*keywords(Rows, Scope, Rules))
 def mine(
     repo: RepositorySource = ".",
     *,
@@ -23,7 +23,7 @@ def mine(
     overwrite: bool = False,
     **options: Any,
 ) -> MineResult:
-    """Build a defect data set: a row per source file and release, with features and a number of bugs.
+    """Build a defect data set: a row per file, function or commit, with features and its bugs.
 
     Parameters
     ----------
@@ -41,6 +41,7 @@ def mine(
     overwrite : bool
         Whether to replace an earlier output in that folder.
     **options
+        What a row is and holds: `level` (`file`, `method` or `commit`), `with_code` and `format`.
         Which releases and files: `releases` (names), `release` (a dict from name to revision), `tags`,
         `every`, `include`, `exclude`, `include_tests`, `until` and `keep_young`. Where the issues are:
         `issues` (export files), `jira_project`, `github` and the like; or `fixes`, a table of the fixing

@@ -12,7 +12,7 @@ from labelkit.corpus.orders import FOR_ISSUES
 from labelkit.corpus.run import CorpusRun
 from labelkit.history.clones import project_name
 from labelkit.mining.labels import Labeller, find_labeller
-from labelkit.mining.options import Options, Rules, Scope, keywords
+from labelkit.mining.options import Options, Rows, Rules, Scope, keywords
 from labelkit.output.folders import write_output_folder
 from labelkit.results.mine_corpus import CorpusResult
 from labelkit.runtime.about import VERSION
@@ -24,7 +24,7 @@ from labelkit.trackers import SHARED_KEYWORDS
 from labelkit.trackers.dates import DateFormat
 
 
-@checked(*keywords(Scope, Rules, tracker=SHARED_KEYWORDS))
+@checked(*keywords(Rows, Scope, Rules, tracker=SHARED_KEYWORDS))
 def mine_corpus(
     corpus: FileName,
     *,

@@ -27,6 +27,11 @@ class Aliases:
         return root
 
 
+def unit_name(module: str, function: str) -> str:
+    """A function is named as if it were a file in its module, so that its moves are paired like a file's."""
+    return f"{module}/{function}" if function else module
+
+
 def same_code_moves(
     rows: Iterable[tuple[int, str, str | None]], present: Sequence[Container[str]]
 ) -> Iterator[tuple[str, str]]:

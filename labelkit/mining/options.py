@@ -176,6 +176,11 @@ class Options(NamedTuple):
 
         return cls(Scope(**own(Scope)), Rules(**own(Rules)), Rows(**own(Rows)), TrackerOptions(**keywords))
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """As a summary records them."""
+        return self.rows.options | self.scope.options | self.rules.options
+
     def inputs(self, repository: Repository) -> list[Path]:
         return [
             repository.location.git_dir,

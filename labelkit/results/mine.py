@@ -35,7 +35,7 @@ class MineResult(AuditedResult):
         coverage = labelling.coverage()
         return cls(
             project=dataset.name,
-            options={"labeller": run.findings.labeller, **chosen.scope.options, **chosen.rules.options},
+            options={"labeller": run.findings.labeller, **chosen.options},
             dataset=dataset,
             findings=run.findings,
             background=labelling.background(),

@@ -1,4 +1,4 @@
-"""The labellers, levels and formats by name. It imports nothing, so the command line lists them at no cost."""
+"""The labellers, levels and formats by name. It imports nothing, so the command line lists them cheaply."""
 
 LABELLERS = {
     "content": "labelkit.mining.labellers.content:content",
