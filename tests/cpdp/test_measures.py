@@ -25,7 +25,7 @@ class Given:
     """A fitted learner that gives these probabilities."""
 
     def __init__(self, values):
-        self.probability = lambda features: np.array(values)
+        self.probability = lambda *_: np.array(values)
 
 
 def test_the_worked_example_of_ni_et_al_appendix_a():
