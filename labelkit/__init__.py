@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from labelkit.commands.demo import demo
     from labelkit.commands.evaluate import evaluate
     from labelkit.commands.explain import explain
+    from labelkit.commands.load import load
     from labelkit.commands.mine import mine
     from labelkit.commands.mine_corpus import mine_corpus
     from labelkit.commands.noise import noise
@@ -37,6 +38,7 @@ __all__ = [
     "demo",
     "evaluate",
     "explain",
+    "load",
     "mine",
     "mine_corpus",
     "noise",

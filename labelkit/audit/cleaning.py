@@ -148,17 +148,18 @@ def _writers(releases: Sequence[ReleaseTable]) -> dict[int, CellWriter]:
 
 
 def _one_bug(column: int, releases: Sequence[ReleaseTable]) -> CellWriter:
+    cells = {release: release.cells(column) for release in releases}
     examples = {
-        release: next((cell for cell in release.cells(column) if label_count(cell) == 1), None)
+        release: next((cell for cell in cells[release] if label_count(cell) == 1), None)
         for release in releases
     }
-    return lambda release, row: examples[release] or buggy_cell_like(release.rows[row][column])
+    return lambda release, row: examples[release] or buggy_cell_like(cells[release][row])
 
 
 def _density(name: str, releases: Sequence[ReleaseTable], bugs: Sequence[int]) -> CellWriter:
     """One bug over the row's size, on the column's own scale; missing if the column follows another rule."""
     size_column = releases[0].effort_column
-    if size_column is None:
+    if size_column is None or releases[0].roles.churn:
         return lambda release, row: ""
     values = (value for release in releases for value in release.numbers(name))
     sizes = (size for release in releases for size in release.numbers(size_column))

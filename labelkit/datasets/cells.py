@@ -1,10 +1,13 @@
-"""What a cell means: numbers as spreadsheets in any locale write them, labels and verdicts."""
+"""What a cell means: numbers as spreadsheets in any locale write them, labels, verdicts and dates."""
 
+import json
 import math
 import re
 from array import array
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from functools import cached_property
+from typing import Any
 
 MISSING = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 
@@ -35,6 +38,14 @@ _BUGGY_FOR_CLEAN = {
     "onwaar": "waar",
 }
 _BUGGY_WORDS = frozenset({*_BUGGY_FOR_CLEAN.values(), "vero", "verdadeiro"})
+TRUTH = {
+    word: value
+    for pair in _BUGGY_FOR_CLEAN.items()
+    if pair[0] in ("no", "false", "falsch", "faux", "falso", "onwaar")
+    for value, word in enumerate(pair)
+}
+_DAY_AND_MONTH = re.compile(r"(\d\d?)([/.-])(\d\d?)\2\d\d")
+_SPREADSHEET_DAYS_TO_1970 = 25_569
 _COUNT = re.compile(r"(\d{1,9})(?:[.,]0+)?")
 
 
@@ -45,9 +56,8 @@ class AmbiguousNumber(ValueError):
 class Notation:
     """Reads one file's numbers. Only 1,234 and 1.234 depend on the file's other cells."""
 
-    def __init__(self, rows: Sequence[Sequence[str]], measures: Sequence[int], delimiter: str) -> None:
-        """`measures` are the columns whose cells are quantities, which a version such as 1.3 is not."""
-        self._rows = rows
+    def __init__(self, measures: Sequence[str] = (), delimiter: str = ",") -> None:
+        """`measures` are cells joined by NUL: the quantities, which a version such as 1.3 is not."""
         self._measures = measures
         self._delimiter = delimiter
 
@@ -67,6 +77,8 @@ class Notation:
         text = cell.strip().replace("\u2212", "-")
         if text.lower() in MISSING:
             return math.nan
+        if text.lower() in TRUTH:
+            return TRUTH[text.lower()]
         if _EITHER_WAY.fullmatch(text):
             if self._decimal_mark is None and not ("." in text and self._points_are_plain):
                 raise AmbiguousNumber(text)
@@ -92,7 +104,7 @@ class Notation:
 
     @cached_property
     def _has_commas(self) -> bool:
-        return any("," in "".join(row) for row in self._rows)
+        return any("," in cells for cells in self._measures)
 
     @cached_property
     def _decimal_mark(self) -> str | None:
@@ -101,7 +113,7 @@ class Notation:
     @cached_property
     def _marks(self) -> set[str]:
         """The decimal marks of the cells that can be read in only one way."""
-        cells = {row[column].strip() for row in self._rows for column in self._measures}
+        cells = {cell.strip() for cells in self._measures for cell in cells.split("\0")}
         return set(filter(None, map(_decimal_mark_of, cells)))
 
 
@@ -138,3 +150,60 @@ def verdict(cell: str) -> str | None:
     if cell.strip().lower() in MISSING:
         return NA
     return {0: NO, 1: YES, None: None}.get(label_count(cell))
+
+
+def as_text(value: Any) -> str:
+    """A typed value, as from Parquet, JSON or a workbook, as a cell."""
+    if isinstance(value, list | dict):
+        return json.dumps(value, default=str)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return "" if value is None else str(value)
+
+
+def typed_like(old: Any, cell: str) -> Any:
+    """An edited cell, in the type of the value that it replaces."""
+    if isinstance(old, str | bytes):
+        return cell if isinstance(old, str) else cell.encode()
+    if not cell:
+        return None
+    if isinstance(old, bool):
+        return bool(label_count(cell))
+    return type(old)(cell) if old is not None and cell.isdigit() else float(cell)
+
+
+def day_comes_first(cells: Sequence[str]) -> bool | None:
+    """Whether dates such as 01/02/2024 start with the day, or None if no cell shows it."""
+    found = list(filter(None, map(_DAY_AND_MONTH.match, cells)))
+    first = any(int(date[1]) > 12 or date[2] == "." for date in found)
+    return None if first == any(int(date[3]) > 12 for date in found) else first
+
+
+def timestamp(cell: str, day_first: bool | None = None) -> float | None:
+    """Seconds since 1970, NaN for a missing value, or None if the cell is no certain date."""
+    text = cell.strip()
+    if text.lower() in MISSING:
+        return math.nan
+    if re.fullmatch(r"\d{5}(?:\.\d+)?", text):
+        return (float(text) - _SPREADSHEET_DAYS_TO_1970) * 86_400
+    if re.fullmatch(r"\d{9,13}(?:\.\d+)?", text):
+        return float(text) / (1000 if float(text) > 1e11 else 1)
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        from dateutil import parser
+
+        either_way = bool(_DAY_AND_MONTH.match(text))
+        if either_way and day_first is None:
+            return None
+        try:
+            # Two defaults give two dates if the cell lacks a part.
+            moment, other = (
+                parser.parse(text, default=default, dayfirst=either_way and day_first)
+                for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+            )
+        except (ValueError, OverflowError):
+            return None
+        if moment != other:
+            return None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

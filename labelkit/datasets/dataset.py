@@ -1,18 +1,23 @@
 """A data set: its releases, the files or frame that they make, and the hashes in `code.csv`."""
 
+import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from labelkit.datasets.cells import NA
-from labelkit.datasets.columns import VERDICT_COLUMN, Choices
+from labelkit.datasets.columns import CODE_COLUMN, VERDICT_COLUMN, Choices
 from labelkit.datasets.features import Features, find_features
 from labelkit.datasets.layout import CODE_FILE, OutputFolder, release_file
 from labelkit.datasets.release_table import Place, ReleaseTable, module_name, releases_of
-from labelkit.datasets.source_table import SourceTable
-from labelkit.datasets.tables import Table, read_table
+from labelkit.datasets.source_table import SourceTable, TextColumn, TextTable, split_suffix
+from labelkit.datasets.tables import Table
+from labelkit.datasets.tables.reading import stream_table
+from labelkit.datasets.tables.table import csv_text, encode_csv, guarded, unguarded
+from labelkit.datasets.tables.text import open_text
 from labelkit.output.folders import DATA_FOLDER, YOUNG_FOLDER
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.versions import version_key
@@ -22,7 +27,6 @@ if TYPE_CHECKING:
 
 
 TOO_YOUNG = "it is too young to have revealed its bugs"
-_CODE_COLUMNS = ("release", "module", "hash")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,14 +44,39 @@ class Dataset:
     """The commit of each release that was given with `--release` when the data was made."""
 
     @classmethod
-    def of_tables(cls, project: str, tables: Mapping[str, Table]) -> "Dataset":
-        """From a table per release name, in the order given, each with `module` and `bug` columns."""
+    def of_tables(
+        cls,
+        project: str,
+        tables: Mapping[str, Table] | Iterable[tuple[str, Table]],
+        format: str = "csv",
+        types: Mapping[str, type] | None = None,
+    ) -> "Dataset":
+        """From a table per release name, each with `bug`, and `module` (and `function`) or `commit`.
+
+        Each table is packed as it comes, so a generator's need not be in memory together. In Parquet, a
+        feature is a float unless `types` says `int` or `bool`: all files of a corpus then have one schema.
+        """
         releases = []
-        for name, table in tables.items():
-            place = Place(release_file(project, name), project, name)
-            source = SourceTable(place.path, table.columns, table.text_rows())
-            releases += releases_of(source, place, Choices("bug", "module"))
+        for name, table in tables.items() if isinstance(tables, Mapping) else tables:
+            place = Place(release_file(project, name, format), project, name)
+            source: SourceTable
+            if format == "parquet":
+                from labelkit.datasets.parquet import ParquetTable
+
+                source = ParquetTable.of(place.path, table, types or {})
+            else:
+                source = TextTable(place.path, table.columns, table.text_rows())
+            releases += releases_of(source, place, Choices("bug"))
         return cls(project, releases)
+
+    @property
+    def level(self) -> str:
+        """What a row is: `file` (or a class), `method` or `commit`."""
+        levels = {release.level: release.source.origin for release in self.releases}
+        if len(levels) > 1:
+            kinds = " and ".join(f"a {level} in {origin}" for level, origin in levels.items())
+            raise InputError(f"The data set mixes levels: a row is {kinds}. Give the files of one level.")
+        return next(iter(levels), "file")
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: {len(self.releases)} releases, {self.row_count} rows>"
@@ -95,15 +124,25 @@ class Dataset:
 
     def to_write(self, keep_young: bool) -> "Dataset":
         """All releases, each in the folder that it came from; with `keep_young`, all in `data/`."""
-        return (
-            self.with_releases(replace(own, set_aside=False) for own in self.releases) if keep_young else self
-        )
+        if not keep_young:
+            return self
+        taken = {own.path for own in self.releases if not own.set_aside}
 
-    def frame(self, *, young: bool = False) -> "pd.DataFrame":
-        """The rows of `data/` or of `young/`, with `release`, and `project` where there are several."""
+        def moved(own: ReleaseTable) -> ReleaseTable:
+            if not (own.set_aside and own.path in taken):
+                return replace(own, set_aside=False)
+            # A project's commits are in both folders under one name.
+            suffix = split_suffix(own.path)[1]
+            path = f"{own.path.removesuffix(suffix)}-young{suffix}"
+            return replace(own, set_aside=False, path=path, name=f"{own.name}-young")
+
+        return self.with_releases(map(moved, self.releases))
+
+    def frame(self, *, young: bool | None = False) -> "pd.DataFrame":
+        """The rows of `data/`, of `young/` or (None) of both, with `release`, and `project` if several."""
         from labelkit.datasets.frames import releases_frame
 
-        own = [release for release in self.releases if release.set_aside == young]
+        own = [release for release in self.releases if young in (None, release.set_aside)]
         frame = releases_frame(own or self.releases[:1], several_projects=len(self.projects()) > 1)
         return frame if own else frame.iloc[:0]
 
@@ -115,67 +154,75 @@ class Dataset:
     def data_files(self) -> Iterator[tuple[str, bytes]]:
         by_path: dict[str, list[ReleaseTable]] = {}
         for release in self.releases:
-            by_path.setdefault(release.path, []).append(release)
+            folder = YOUNG_FOLDER if release.set_aside else DATA_FOLDER
+            by_path.setdefault(f"{folder}/{release.path}", []).append(release)
         for path, releases in by_path.items():
-            yield f"{YOUNG_FOLDER if releases[0].set_aside else DATA_FOLDER}/{path}", _encode(releases)
+            yield path, _encode(releases)
 
     def code_files(self) -> Iterator[tuple[str, bytes]]:
         if any(release.hashes is not None for release in self.releases):
-            yield CODE_FILE, code_table(self.releases).csv()
+            yield CODE_FILE, _code_file(self.releases)
 
 
 def _encode(releases: Sequence[ReleaseTable]) -> bytes:
     """The rows of one source table's releases, back in the source table's order."""
-    table, at = releases[0].source, releases[0].roles.verdict
-    columns = list(table.columns)
-    audited = any(release.verdicts is not None for release in releases)
-    if at is None:
-        at = len(columns)
-    if audited:
-        columns[at : at + 1] = [VERDICT_COLUMN]
-    rows: dict[int, Sequence[str]] = {}
-    for release in releases:
-        verdicts = release.verdicts or [NA] * len(release)
-        for position, row, verdict in zip(release.positions, release.rows, verdicts, strict=True):
-            rows[position] = (*row[:at], verdict, *row[at + 1 :]) if audited else row
-    return table.encode(columns, [rows[position] for position in sorted(rows)])
+    table, roles = releases[0].source, releases[0].roles
+    positions = [position for release in releases for position in release.positions]
+    order = sorted(range(len(positions)), key=positions.__getitem__)
+    texts = []
+    for name, at, own, unknown in (
+        (VERDICT_COLUMN, roles.verdict, [release.verdicts for release in releases], NA),
+        (CODE_COLUMN, roles.code, [release.new_code for release in releases], ""),
+    ):
+        if any(cells is not None for cells in own):
+            parts = (cells or [unknown] * len(release) for cells, release in zip(own, releases, strict=True))
+            cells = list(chain.from_iterable(parts))
+            texts.append(TextColumn(name, at, [cells[row] for row in order]))
+    edits = {position: cells for release in releases for position, cells in release.edits.items()}
+    return table.encode(sorted(positions), edits, texts)
 
 
-def code_table(releases: Sequence[ReleaseTable]) -> Table:
+def _code_file(releases: Sequence[ReleaseTable]) -> bytes:
     """With a `file` column in front where there are several projects."""
-    rows = [
-        (release.path, release.name, module, code)
-        for release in releases
-        if release.modules and release.hashes
-        for module, code in zip(release.modules, release.hashes, strict=True)
-        if code
-    ]
-    if len({release.project for release in releases}) > 1:
-        return Table(("file", *_CODE_COLUMNS), rows)
-    return Table(_CODE_COLUMNS, [row[1:] for row in rows])
+    several = len({release.project for release in releases}) > 1
+    names = list(dict.fromkeys(name for release in releases for name in release.identifiers))
+    content = io.BytesIO()
+    content.write(encode_csv([*["file"] * several, "release", *names, "hash"], []))
+    for release in releases:
+        place, own = [*[guarded(release.path)] * several, guarded(release.name)], release.identifiers
+        columns = [map(guarded, own.get(name) or [""] * len(release)) for name in names]
+        rows = ((*place, *row) for row in zip(*columns, release.hashes or (), strict=False) if row[-1])
+        content.write(csv_text(rows).encode("utf-8", "backslashreplace"))
+    return content.getvalue()
 
 
 def attach_hashes(releases: Sequence[ReleaseTable], output: OutputFolder) -> list[ReleaseTable]:
     """Give releases that were read from an output folder the hashes that it holds, if any."""
-    folder = output.folder
-    if not (folder / CODE_FILE).is_file():
+    if not (file := output.folder / CODE_FILE).is_file():
         return list(releases)
-    table = read_table(
-        folder / CODE_FILE, set(_CODE_COLUMNS).issubset, "the columns release, module and hash"
-    )
-    release_at, module_at, hash_at = map(table.columns.index, _CODE_COLUMNS)
-    by_file = table.columns[0] == "file"
-    known: dict[tuple[str, str], dict[str, str]] = {}
-    for row in table.rows:
-        hashes = known.setdefault((module_name(row[0]) if by_file else "", row[release_at]), {})
-        hashes[module_name(row[module_at])] = row[hash_at]
-    by_version = {(file, version_key(name)): hashes for (file, name), hashes in known.items()}
+    known: dict[tuple[str, str], list[str]] = {}
+    with open_text(file, own=True) as stream:
+        header, _, rows = stream_table(stream, str(file), {"release", "hash"}.issubset, "release and hash")
+        by_file = header.names[0] == "file"
+        # Row after row in one flat list, of strings that the releases share: there may be millions.
+        for row in rows:
+            place = unguarded(row[0]) if by_file else "", unguarded(row[by_file])
+            known.setdefault(place, []).extend(map(module_name, row[by_file + 1 :]))
+    by_version = {(path, version_key(name)): cells for (path, name), cells in known.items()}
+    names = header.names[by_file + 1 :]
 
     def attached(release: ReleaseTable) -> ReleaseTable:
-        file = output.place_of(Path(release.source.origin))[1] if by_file else ""
-        hashes = known.get((file, release.name)) or by_version.get((file, version_key(release.name)))
-        if hashes is None or release.modules is None:
+        path = output.place_of(release.source.origin)[1] if by_file else ""
+        cells = known.get((path, release.name)) or by_version.get((path, version_key(release.name)))
+        own = release.identifiers
+        if cells is None or not (shared := [name for name in names if name in own]):
             return release
-        return replace(release, hashes=[hashes.get(module) or None for module in release.modules])
+        *keys, codes = (cells[names.index(name) :: len(names)] for name in [*shared, "hash"])
+        hashes: dict[tuple[str, ...], str] = {}
+        for key, code in zip(zip(*keys, strict=True), codes, strict=True):
+            # Overloads that the data set tells apart only by their lines have no hash for certain.
+            hashes[key] = code if hashes.get(key, code) == code else ""
+        wanted = zip(*(own[name] for name in shared), strict=True)
+        return replace(release, hashes=[hashes.get(key) or None for key in wanted])
 
     return list(map(attached, releases))

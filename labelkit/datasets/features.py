@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 from labelkit.datasets.cells import MISSING, AmbiguousNumber
-from labelkit.datasets.columns import is_about_labels, is_identifier
+from labelkit.datasets.columns import is_about_labels, is_date, is_identifier
 from labelkit.datasets.release_table import ReleaseTable
 from labelkit.runtime.errors import InputError
 
 NOT_SHARED = "not in every release"
+_DATE = "a date"
 # With fewer rows in a class, an honest feature may match the label by chance.
 _ROWS_TO_SHOW_A_COPY = 20
 _ROWS_TO_SHOW_TEXT = 200
@@ -48,7 +49,10 @@ def is_numeric(name: str, releases: Sequence[ReleaseTable]) -> bool:
     numbers = words = 0
     for release in releases:
         column = release.column(name)
-        filled = (row[column] for row in release.rows if row[column].strip().lower() not in MISSING)
+        if release.source.holds_numbers(column):
+            numbers += 1
+            continue
+        filled = (cell for cell in release.cells(column) if cell.strip().lower() not in MISSING)
         for cell in islice(filled, max(5, _ROWS_TO_SHOW_TEXT // len(releases))):
             try:
                 release.source.notation.number(cell)
@@ -58,6 +62,8 @@ def is_numeric(name: str, releases: Sequence[ReleaseTable]) -> bool:
                 words += 1
                 continue
             numbers += 1
+        if numbers + words >= _ROWS_TO_SHOW_TEXT:
+            break
     return numbers >= words
 
 
@@ -80,7 +86,9 @@ def _unfit_role(name: str, holders: Sequence[ReleaseTable]) -> str | None:
             return "the label"
         if is_about_labels(name, release.label_column):
             return "holds or is derived from a label"
-        if column in (roles.module, roles.release, roles.project) or is_identifier(name):
+        if is_date(name):
+            return _DATE
+        if column in (roles.module, roles.function, roles.release, roles.project) or is_identifier(name):
             return "a name, version or row number"
     return None
 
@@ -91,8 +99,15 @@ def _unfit_values(name: str, releases: Sequence[ReleaseTable]) -> str | None:
     columns = [release.numbers(name) for release in releases]
     if all(math.isnan(value) for column in columns for value in column):
         return "empty"
+    if all(map(_may_be_timestamp, (value for column in columns for value in column))):
+        return _DATE
     if mirrors_label(name, releases):
         buggy = sum(label > 0 for release in releases for label in release.labels)
         if min(buggy, sum(map(len, releases)) - buggy) >= _ROWS_TO_SHOW_A_COPY:
             return "a copy of the label"
     return None
+
+
+def _may_be_timestamp(value: float) -> bool:
+    """Seconds or milliseconds from 1970 to a day between 1990 and 2050."""
+    return math.isnan(value) or 6.3e8 < value < 2.5e9 or 6.3e11 < value < 2.5e12

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from labelkit.datasets.cells import label_count
-from labelkit.datasets.columns import VERDICT_COLUMN, is_identifier
+from labelkit.datasets.cells import TRUTH, as_text, typed_like
+from labelkit.datasets.columns import CODE_COLUMN, VERDICT_COLUMN, is_identifier
 from labelkit.datasets.features import is_numeric
 from labelkit.datasets.release_table import ReleaseTable
-from labelkit.datasets.source_table import SourceTable
+from labelkit.datasets.source_table import SourceTable, TextTable
 from labelkit.runtime.errors import InputError
 
 
@@ -20,7 +21,9 @@ def frame_table(origin: str, frame: Any) -> SourceTable:
     frame = frame.reset_index(named_levels) if named_levels else frame.copy()
     columns = [_as_text(frame.iloc[:, index]) for index in range(frame.shape[1])]
     names = [str(name).strip() for name in frame.columns]
-    return SourceTable(origin, names, list(zip(*columns, strict=True)), frame=frame)
+    table = TextTable(origin, names, zip(*columns, strict=True))
+    table.frame = frame
+    return table
 
 
 def check_release_names(releases: Sequence[ReleaseTable]) -> None:
@@ -45,6 +48,9 @@ def releases_frame(releases: Sequence[ReleaseTable], *, several_projects: bool) 
         if release.verdicts is not None:
             verdict = release.roles.verdict
             frame[VERDICT_COLUMN if verdict is None else frame.columns[verdict]] = release.verdicts
+        if release.new_code is not None:
+            code = release.roles.code
+            frame[CODE_COLUMN if code is None else frame.columns[code]] = release.new_code
         if release.source.frame is None or release.roles.release is None:
             _put_first(frame, "release", release.name)
         if several_projects and (release.source.frame is None or release.roles.project is None):
@@ -60,8 +66,7 @@ def releases_frame(releases: Sequence[ReleaseTable], *, several_projects: bool) 
 
 def _as_text(column: pd.Series) -> list[str]:
     cells = zip(column.tolist(), column.isna().tolist(), strict=True)
-    # SciPy's ARFF reader gives nominal values as bytes.
-    return ["" if gap else cell.decode() if isinstance(cell, bytes) else str(cell) for cell, gap in cells]
+    return ["" if gap else as_text(cell) for cell, gap in cells]
 
 
 def _put_first(frame: pd.DataFrame, name: str, value: str) -> None:
@@ -72,19 +77,30 @@ def _put_first(frame: pd.DataFrame, name: str, value: str) -> None:
 
 
 def _parsed(release: ReleaseTable) -> pd.DataFrame:
-    columns: dict[str, Any] = {}
-    for index, name in enumerate(release.source.names):
-        if index == release.roles.label:
-            columns[name] = pd.Series(release.labels, dtype="int64")
-        elif index == release.roles.module:
-            columns[name] = pd.Series(release.modules, dtype=str)
-        elif not is_identifier(name) and index != release.roles.verdict and is_numeric(name, [release]):
-            values = pd.Series(release.numbers(name), dtype=float)
-            whole = ((values % 1 == 0) & (values.abs() < 2**53)).all()
-            columns[name] = values.astype("int64") if whole else values
-        else:
-            columns[name] = pd.Series(release.cells(index), dtype=str)
-    return pd.DataFrame(columns).copy()
+    names = release.source.names
+    return pd.DataFrame({name: _series(release, column) for column, name in enumerate(names)}).copy()
+
+
+def _series(release: ReleaseTable, column: int) -> pd.Series:
+    roles, name = release.roles, release.source.names[column]
+    if column == roles.label:
+        return pd.Series(release.labels, dtype="int64")
+    texts = {roles.module: release.modules, roles.function: release.functions, roles.commit: release.commits}
+    if column in texts or column == roles.code:
+        return pd.Series(texts.get(column) or release.code or [], dtype=str)
+    if (nested := release.source.nested(column)) is not None:
+        return pd.Series([nested[position] for position in release.positions], dtype=object)
+    if release.level == "commit" and column in (roles.date, roles.known_since):
+        seconds = pd.Series(release.dates if column == roles.date else release.known_since, dtype=float)
+        return pd.to_datetime(seconds, unit="s", utc=True).dt.as_unit("s")
+    is_measure = not is_identifier(name) or column in (roles.start, roles.end)
+    if is_measure and column != roles.verdict and is_numeric(name, [release]):
+        values = pd.Series(np.asarray(release.numbers(name)), dtype=float)
+        if not ((values % 1 == 0) & (values.abs() < 2**53)).all():
+            return values
+        is_flag = len(values) and values.max() < 2 and release.cells(column)[0].strip().lower() in TRUTH
+        return values.astype(bool if is_flag else "int64")
+    return pd.Series(release.cells(column), dtype=str)
 
 
 def _own_rows(release: ReleaseTable, original: pd.DataFrame) -> pd.DataFrame:
@@ -96,18 +112,10 @@ def _own_rows(release: ReleaseTable, original: pd.DataFrame) -> pd.DataFrame:
         values = frame.iloc[:, column].tolist()
         for row, position in enumerate(release.positions):
             if (cell := release.edits.get(position, {}).get(column)) is not None:
-                values[row] = _like(values[row], cell)
+                values[row] = typed_like(values[row], cell)
         edited, kind = pd.Series(values, index=frame.index), frame.dtypes.iloc[column]
         fits = not edited.hasnans and (
             not isinstance(kind, pd.CategoricalDtype) or edited.isin(kind.categories).all()
         )
         frame.isetitem(column, edited.astype(kind) if fits else edited)
     return frame
-
-
-def _like(old: Any, cell: str) -> Any:
-    if isinstance(old, str | bytes):
-        return cell if isinstance(old, str) else cell.encode()
-    if not cell:
-        return None
-    return bool(label_count(cell)) if isinstance(old, bool) else type(old)(float(cell))

@@ -18,8 +18,8 @@ from labelkit.runtime.versions import parse_version, version_key
 CODE_FILE, LABELS_FILE = "code.csv", "labels.csv"
 EVIDENCE_FILE, ISSUES_FILE = "evidence.json", "issues.json"
 
-_SUFFIXES = (".csv", ".tsv", ".arff")
-_UNREAD_SUFFIXES = (".xls", ".xlsx", ".ods", ".zip", ".gz", ".parquet")
+_SUFFIXES = (".csv", ".tsv", ".arff", ".parquet")
+_UNREAD_SUFFIXES = (".xls", ".xlsx", ".ods", ".zip", ".gz")
 _WRITE_DATA = ("mine", "scan", "clean")
 _ROW_FOLDERS = (DATA_FOLDER, YOUNG_FOLDER)
 
@@ -39,9 +39,9 @@ class OutputFolder:
     unasked: frozenset[str]
     """Those of them that format 1 put in `data/` although the user had not named them."""
 
-    def place_of(self, file: Path) -> tuple[str, str]:
+    def place_of(self, file: object) -> tuple[str, str]:
         """Whether a file of rows is in `data` or in `young`, and its path there."""
-        top, _, path = Path(os.path.relpath(file, self.folder)).as_posix().partition("/")
+        top, _, path = Path(os.path.relpath(str(file), self.folder)).as_posix().partition("/")
         return top, path
 
 
@@ -62,8 +62,8 @@ class Layout:
     skipped: dict[str, str] = field(default_factory=dict)
 
 
-def release_file(project: str, release: str) -> str:
-    return f"{project}-{release}.csv".replace("/", "-").replace("\\", "-").replace(":", "-").lstrip(".")
+def release_file(project: str, release: str, format: str = "csv") -> str:
+    return f"{project}-{release}.{format}".replace("/", "-").replace("\\", "-").replace(":", "-").lstrip(".")
 
 
 def find_layout(sources: Sequence[Path]) -> Layout:
@@ -178,7 +178,7 @@ def _output_folder(folder: Path) -> OutputFolder | None:
     if not path.is_file():
         return None
     try:
-        summary: Any = json.loads(read_text(path))
+        summary: Any = json.loads(read_text(path, own=True))
     except (ValueError, RecursionError):
         raise InputError(
             f"{path} is not valid JSON. Write the folder again, or move the file away."
@@ -202,7 +202,9 @@ def _output_folder(folder: Path) -> OutputFolder | None:
         if own["commit"] and (keeps_all or version_key(own["release"]) in given)
     )
     young = {
-        own.get("file") or release_file(project, own["release"]): version_key(own["release"])
+        own.get("file") or release_file(project, own["release"], options.get("format", "csv")): version_key(
+            own["release"]
+        )
         for own in summary.get("releases", ())
         if isinstance(own, dict) and own.get("young")
     }

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from labelkit.datasets.columns import Choices, label_candidates, wanted_label
 from labelkit.datasets.dataset import Dataset, attach_hashes
+from labelkit.datasets.formats import read_file
 from labelkit.datasets.layout import DataFile, OutputFolder, find_layout, project_names, release_file
 from labelkit.datasets.release_table import Place, ReleaseTable, releases_of
-from labelkit.datasets.source_table import SourceTable, read_arff, read_csv
+from labelkit.datasets.source_table import SourceTable, TextTable
 from labelkit.datasets.tables import NoHeader
 from labelkit.output.folders import YOUNG_FOLDER
 from labelkit.runtime.errors import InputError, some_of
@@ -76,7 +77,7 @@ def _from_files(paths: list[Path], choices: Choices) -> Dataset:
     strangers: dict[DataFile, NoHeader] = {}
     for found in track(layout.files, "Reading the data set"):
         try:
-            tables[found] = _read_file(found.file, _choices_for(found, choices).label)
+            tables[found] = _read_file(found, _choices_for(found, choices).label)
         except NoHeader as error:
             strangers[found] = error
     for found, refusal in strangers.items():
@@ -87,7 +88,7 @@ def _from_files(paths: list[Path], choices: Choices) -> Dataset:
     by_output: dict[OutputFolder | None, list[ReleaseTable]] = {}
     warnings = [f"Skipped {path}: {reason}." for path, reason in layout.skipped.items()]
     for (found, table), project in zip(tables.items(), project_names(layout.root, list(tables)), strict=True):
-        if not table.rows and not found.output:
+        if not len(table) and not found.output:
             raise InputError(f"{found.file} has a header but no rows. Remove the file, or fill it.")
         place = Place(str(found.path), project, _mined_release(found))
         releases = releases_of(table, place, _choices_for(found, choices))
@@ -120,17 +121,22 @@ def _with_age(release: ReleaseTable, found: DataFile) -> ReleaseTable:
         return release
     top, path = found.output.place_of(found.file)
     set_aside = top == YOUNG_FOLDER or path in found.output.unasked
-    return replace(release, young=set_aside or path in found.output.young, set_aside=set_aside)
+    # A project's commits are in both folders under one name.
+    marked = path in found.output.young and not (found.output.folder / YOUNG_FOLDER / path).exists()
+    return replace(release, young=set_aside or marked, set_aside=set_aside)
 
 
 def _choices_for(found: DataFile, choices: Choices) -> Choices:
     return choices.over(found.output.choices) if found.output else choices
 
 
-def _read_file(file: Path, label: str | None) -> SourceTable:
-    if file.suffix.lower() == ".arff":
-        return read_arff(file)
-    return read_csv(file, lambda names: bool(label_candidates(names, label)), wanted_label(label))
+def _read_file(found: DataFile, label: str | None) -> SourceTable:
+    def is_header(names: list[str]) -> bool:
+        return bool(label_candidates(names, label))
+
+    table = read_file(found.file, is_header, wanted_label(label), own=bool(found.output))[""]
+    assert table is not None
+    return table
 
 
 def _looks_like_a_release(found: DataFile, refusal: NoHeader, tables: Mapping[DataFile, SourceTable]) -> bool:
@@ -177,9 +183,13 @@ def _chosen_anew(dataset: Dataset, choices: Choices) -> Dataset:
         return dataset
     releases = []
     for release in dataset.releases:
-        table = replace(release.source, rows=release.rows, lines=None)
+        columns = map(release.cells, range(len(release.source.columns)))
+        table = TextTable(release.source.origin, release.source.columns, zip(*columns, strict=True))
         [read] = releases_of(table, Place(release.path, release.project, release.name), choices)
-        releases.append(replace(release, roles=read.roles, modules=read.modules, labels=read.labels))
+        chosen = {
+            name: getattr(read, name) for name in ("roles", "modules", "functions", "commits", "labels")
+        }
+        releases.append(replace(release, **chosen))
     warnings = list(dataset.warnings)
     releases = _without_stale_verdicts(releases, dataset.releases, warnings)
     return replace(dataset, releases=releases, choices=choices, warnings=list(dict.fromkeys(warnings)))
@@ -203,13 +213,14 @@ def _from_frames(source: Any, choices: Choices) -> Dataset:
 
 
 def _in_order(releases: Iterable[ReleaseTable]) -> list[ReleaseTable]:
-    by_name: dict[tuple[str, str], list[ReleaseTable]] = {}
+    by_name: dict[tuple[str, str, bool], list[ReleaseTable]] = {}
     for release in releases:
-        by_name.setdefault((release.project, release.name), []).append(release)
-    for (project, name), same in by_name.items():
+        later_commits = release.set_aside and release.level == "commit"
+        by_name.setdefault((release.project, release.name, later_commits), []).append(release)
+    for (project, name, _), same in by_name.items():
         if len(same) > 1:
             raise InputError(
                 f"Release {name} of {project} is in several files: {some_of(r.source.origin for r in same)}. "
                 "Keep one, or give each project its own folder and each file its own version."
             )
-    return [by_name[key][0] for key in sorted(by_name, key=lambda key: (key[0], version_key(key[1]), key[1]))]
+    return [by_name[key][0] for key in sorted(by_name, key=lambda key: (key[0], version_key(key[1]), key))]

@@ -2,17 +2,19 @@
 
 import math
 import re
+import sys
 import unicodedata
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from pathlib import PurePosixPath
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
-from labelkit.datasets.cells import MISSING, AmbiguousNumber, label_count, verdict
+from labelkit.datasets.cells import MISSING, AmbiguousNumber, day_comes_first, label_count, timestamp, verdict
 from labelkit.datasets.columns import Choices, Roles, find_roles, label_candidates, wanted_label
-from labelkit.datasets.source_table import SourceTable
+from labelkit.datasets.source_table import SourceTable, split_suffix
 from labelkit.datasets.tables import NoHeader
+from labelkit.datasets.tables.table import unguarded
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.versions import parse_version, version_key
 
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_GUARDED = re.compile(r"\./(?=[=+\-@\t\r])")
 _TOTAL = re.compile(r"|(?:grand )?totals?:?|sum:?", re.IGNORECASE)
 _MAY_HAVE_LOST_A_ZERO = re.compile(r"\d+\.[1-9]")
 
@@ -36,12 +37,18 @@ class ReleaseTable:
     path: str
     """The file's path inside the data set. Releases that came in one file share it."""
     modules: list[str] | None
+    functions: list[str] | None = None
+    """Where a row is a function, its name as the data set writes it."""
+    commits: list[str] | None = None
+    """Where a row is a commit. `modules` is then None."""
     labels: list[int]
     """Numbers of bugs; 0 or 1 where the data set only says whether."""
     verdicts: list[str] | None = None
     """`YES`, `NO` or `NA`."""
     hashes: list[str | None] | None = None
-    """Of each module's normalised code."""
+    """Of each row's normalised code, or of its patch."""
+    new_code: list[str] | None = None
+    """Source text to write as the column `code`."""
     young: bool = False
     """Whether it is too recent to have revealed its bugs."""
     set_aside: bool = False
@@ -65,8 +72,60 @@ class ReleaseTable:
         return self.source.names[self.roles.label]
 
     @property
+    def level(self) -> str:
+        """What a row is: `file` (or a class), `method` or `commit`."""
+        return "commit" if self.commits is not None else "file" if self.functions is None else "method"
+
+    @property
     def effort_column(self) -> str | None:
-        return None if self.roles.effort is None else self.source.names[self.roles.effort]
+        """For commits, this may be a sum: `la + ld`."""
+        return " + ".join(self._effort_columns) or None
+
+    @property
+    def _effort_columns(self) -> list[str]:
+        return [self.source.names[at] for at in self.roles.churn or [self.roles.effort] if at is not None]
+
+    @property
+    def identifiers(self) -> dict[str, list[str]]:
+        """What tells the rows apart, as `code.csv` names it: `module` and maybe `function`, or `commit`."""
+        if self.commits is not None:
+            return {"commit": self.commits}
+        found = {} if self.modules is None else {"module": self.modules}
+        # A class stands where a function would, and a class's name completes that of its method.
+        parts = [names for names in (self.declarations, self.functions) if names is not None]
+        if parts and found:
+            found["function"] = parts[0] if len(parts) == 1 else list(map(".".join, zip(*parts, strict=True)))
+        return found
+
+    @property
+    def declarations(self) -> list[str] | None:
+        """The class of each row, where a column names it beside the file."""
+        at = self.roles.declaration
+        return None if at is None else list(map(module_name, self.cells(at)))
+
+    @property
+    def code(self) -> list[str] | None:
+        """Each row's source text, if the data set has it."""
+        if self.new_code is not None or self.roles.code is None:
+            return self.new_code
+        return list(map(unguarded, self.cells(self.roles.code)))
+
+    @cached_property
+    def dates(self) -> list[float] | None:
+        """Each row's date in seconds since 1970, or NaN. None if there is no such column."""
+        return self._timestamps(self.roles.date)
+
+    @cached_property
+    def known_since(self) -> list[float] | None:
+        """When each commit's bug became known, like `dates`."""
+        return self._timestamps(self.roles.known_since)
+
+    def _timestamps(self, column: int | None) -> list[float] | None:
+        if column is None:
+            return None
+        meaning = partial(timestamp, day_first=day_comes_first(self.source.cells(column)))
+        advice = "a date whose day and month cannot be mistaken. Write dates as in 2024-01-31."
+        return _read(self, column, meaning, advice)
 
     def where(self, row: int) -> str:
         """The file and line of a row, for messages."""
@@ -74,10 +133,10 @@ class ReleaseTable:
 
     @cached_property
     def effort(self) -> list[float] | None:
-        """Lines of code, or None if there is no such column."""
+        """Lines of code, or a commit's changed lines. None if there is no such column."""
         if self.effort_column is None:
             return None
-        values = list(self.numbers(self.effort_column))
+        values = [sum(parts) for parts in zip(*map(self.numbers, self._effort_columns), strict=True)]
         for row, value in enumerate(values):
             if math.isnan(value) or value < 0:
                 raise InputError(
@@ -94,17 +153,17 @@ class ReleaseTable:
         return self._columns[name.casefold()]
 
     def cells(self, column: int) -> list[str]:
-        return [row[column] for row in self.rows]
+        """A column's cells as they were read, but for the edits."""
+        return self.source.edited(column, self.positions, self.edits)
 
     def numbers(self, name: str) -> Sequence[float]:
         """A column as numbers, with NaN for missing values."""
         column = self.column(name)
         if column not in self._numbers:
-            cells = self.cells(column)
             try:
-                self._numbers[column] = self.source.notation.column(cells)
+                self._numbers[column] = self.source.numbers(column, self.positions, self.edits)
             except ValueError:
-                raise self._not_numeric(name, cells) from None
+                raise self._not_numeric(name, self.cells(column)) from None
         return self._numbers[column]
 
     def matrix(self, names: Sequence[str]) -> "np.ndarray":
@@ -112,6 +171,7 @@ class ReleaseTable:
         import numpy as np
 
         columns = np.array([self.numbers(name) for name in names], dtype=float)
+        self._numbers.clear()  # The matrix takes their place in memory.
         return np.ascontiguousarray(columns.reshape(len(names), len(self)).T)
 
     def with_verdicts(
@@ -136,20 +196,14 @@ class ReleaseTable:
         return replace(
             self,
             modules=self.modules and kept(self.modules),
+            functions=self.functions and kept(self.functions),
+            commits=self.commits and kept(self.commits),
+            new_code=self.new_code and kept(self.new_code),
             labels=kept(self.labels),
             verdicts=self.verdicts and kept(self.verdicts),
             hashes=self.hashes and kept(self.hashes),
-            positions=kept(self.positions),
+            positions=array("L", kept(self.positions)),
         )
-
-    @cached_property
-    def rows(self) -> list[Sequence[str]]:
-        """The cells as they were read, but for the edits."""
-        rows = [self.source.rows[position] for position in self.positions]
-        for row, position in enumerate(self.positions if self.edits else ()):
-            if edits := self.edits.get(position):
-                rows[row] = [edits.get(column, cell) for column, cell in enumerate(rows[row])]
-        return rows
 
     @cached_property
     def _columns(self) -> dict[str, int]:
@@ -187,7 +241,7 @@ class Place:
 
 def releases_of(table: SourceTable, place: Place, choices: Choices) -> list[ReleaseTable]:
     label, labels = _choose_label(table, choices.label)
-    roles = find_roles(table.origin, table.names, label, choices)
+    roles = find_roles(table.origin, table.names, label, choices, table.cells)
     if not choices.module:
         roles = _module_of_two_names(table, roles)
     whole = ReleaseTable(
@@ -195,6 +249,8 @@ def releases_of(table: SourceTable, place: Place, choices: Choices) -> list[Rele
         name=place.release or _release_name(table, roles, place),
         path=place.path,
         modules=None if roles.module is None else _modules(table, roles.module, labels),
+        functions=None if roles.function is None else _names(table, roles.function),
+        commits=None if roles.commit is None else _names(table, roles.commit),
         labels=labels,
         verdicts=None if roles.verdict is None else _read(table, roles.verdict, verdict, "YES, NO or NA."),
         source=table,
@@ -205,9 +261,12 @@ def releases_of(table: SourceTable, place: Place, choices: Choices) -> list[Rele
 
 
 def module_name(cell: str) -> str:
-    """Without the `./` that keeps a spreadsheet from taking it for a formula."""
-    name = cell.strip()
-    return name[2:] if name.startswith("./") and _GUARDED.match(name) else name
+    """Without the `./` that keeps a spreadsheet from taking it for a formula. Equal names share memory."""
+    return sys.intern(unguarded(cell.strip()))
+
+
+def _names(table: SourceTable, column: int) -> list[str]:
+    return list(map(module_name, table.cells(column)))
 
 
 def _choose_label(table: SourceTable, chosen: str | None) -> tuple[int, list[int]]:
@@ -231,14 +290,17 @@ def _choose_label(table: SourceTable, chosen: str | None) -> tuple[int, list[int
     return max(candidates.items(), key=lambda candidate: sum(candidate[1]))
 
 
-def _read(table: SourceTable, column: int, meaning: Callable[[str], T | None], advice: str) -> list[T]:
+def _read(
+    table: SourceTable | ReleaseTable, column: int, meaning: Callable[[str], T | None], advice: str
+) -> list[T]:
     cells = table.cells(column)
     known: dict[str, T] = {}
     for cell in dict.fromkeys(cells):
         if (value := meaning(cell)) is None:
             shown = repr(cell[:60]) if cell.strip() else "empty"
             place = table.where(cells.index(cell))
-            raise InputError(f"{place}: {table.names[column]} is {shown}, but must be {advice}")
+            name = (table if isinstance(table, SourceTable) else table.source).names[column]
+            raise InputError(f"{place}: {name} is {shown}, but must be {advice}")
         known[cell] = value
     return [known[cell] for cell in cells]
 
@@ -253,7 +315,7 @@ def _module_of_two_names(table: SourceTable, roles: Roles) -> Roles:
 
 
 def _modules(table: SourceTable, column: int, labels: list[int]) -> list[str]:
-    modules = list(map(module_name, table.cells(column)))
+    modules = _names(table, column)
     for row, module in enumerate(modules if table.lines else ()):
         if "\n" in module and module.count(table.delimiter) >= len(table.columns) - 1:
             raise InputError(
@@ -265,13 +327,13 @@ def _modules(table: SourceTable, column: int, labels: list[int]) -> list[str]:
 
 
 def _release_name(table: SourceTable, roles: Roles, place: Place) -> str:
-    stem = PurePosixPath(place.path).stem
+    stem = split_suffix(place.path)[0]
     project = re.escape(place.project.rpartition("/")[2])
     rest = re.sub(rf"^{project}[-_ ](?=.)", "", stem, flags=re.IGNORECASE)
     if version := parse_version(rest):
         return version.name
-    if roles.release is not None and table.rows:
-        return _version_cell(table.rows[0][roles.release]) or rest
+    if roles.release is not None and len(table):
+        return _version_cell(table.cells(roles.release)[0]) or rest
     return rest
 
 
@@ -285,13 +347,14 @@ def _split(whole: ReleaseTable) -> list[ReleaseTable]:
     names = _varying(whole, whole.roles.release, _version_cell)
     if projects is None and names is None:
         return [whole]
+    whole.source.keep_cells()
     groups: dict[tuple[str, str], list[int]] = {}
     for row in range(len(whole)):
         key = projects[row] if projects else whole.project, names[row] if names else whole.name
         groups.setdefault(key, []).append(row)
     releases = [replace(whole.keeping(rows), project=key[0], name=key[1]) for key, rows in groups.items()]
     for release in releases:
-        modules = release.modules or []
+        modules = list(zip(*release.identifiers.values(), strict=True))
         if _MAY_HAVE_LOST_A_ZERO.fullmatch(release.name) and len(set(modules)) < 0.75 * len(modules):
             raise InputError(
                 f"{whole.source.origin} lists many modules twice in release {release.name}. "
@@ -315,7 +378,7 @@ def _varying(whole: ReleaseTable, column: int | None, meaning: Callable[[str], s
     if len({name(cell) for cell in dict.fromkeys(whole.cells(column))}) < 2:
         return None
     names = _read(whole.source, column, name, "a name, as in the other rows.")
-    stem = PurePosixPath(whole.path).stem.casefold()
+    stem = split_suffix(whole.path)[0].casefold()
     if version := parse_version(stem):
         own = [
             n for n in dict.fromkeys(names) if n.casefold() == version.prefix or version_key(n) == version.key

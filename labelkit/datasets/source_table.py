@@ -1,49 +1,58 @@
-"""One file or frame of a data set as text cells, and how CSV and ARFF files are read and written back."""
+"""One file or frame of a data set: its cells by column, and how it is written back."""
 
-import io
-import re
+import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-from operator import itemgetter
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from labelkit.datasets.cells import Notation
-from labelkit.datasets.columns import VERDICT_COLUMN, is_identifier
-from labelkit.datasets.tables import read_table, read_text
-from labelkit.datasets.tables.table import encode_csv
-from labelkit.runtime.errors import InputError
+from labelkit.datasets.columns import is_identifier
+from labelkit.datasets.tables.table import csv_text, guarded
+from labelkit.datasets.tables.text import COMPRESSIONS
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Rows = Sequence[Sequence[str]]
-Encoder = Callable[[Sequence[str], Rows], bytes]
+Edits = Mapping[int, Mapping[int, str]]
+"""New cells, by row and column."""
+
+_BATCH_ROWS = 2_000
+_SHORT_CELL = 24
 
 
-_DATA = re.compile(r"^[ \t]*@data\b.*\n?", re.IGNORECASE | re.MULTILINE)
-_ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(\{.*\}|\w+)""", re.IGNORECASE)
-_MISSING = "?"
+class TextColumn(NamedTuple):
+    """A column of labelkit's own, which takes the place `at`, or else goes last."""
+
+    name: str
+    at: int | None
+    cells: Sequence[str]
 
 
-def _encode_tsv(columns: Sequence[str], rows: Rows) -> bytes:
-    return encode_csv(columns, rows, "\t")
+def split_suffix(path: str) -> tuple[str, str]:
+    """A file's name in two: `ant-1.3` and `.csv.gz`."""
+    name = PurePosixPath(path)
+    stem = PurePosixPath(name.stem).stem if name.suffix.lower() in COMPRESSIONS else name.stem
+    return stem, name.name.removeprefix(stem)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class SourceTable:
-    origin: str
-    """What messages call it."""
-    columns: Sequence[str]
-    rows: Rows
+    """What all formats offer. Cells are text, whatever their type in the file."""
+
     lines: Sequence[int] | None = None
-    delimiter: str = ","
-    encode: Encoder = encode_csv
-    """Writes rows back in the format in which these came."""
+    delimiter = ","
     frame: "pd.DataFrame | None" = None
     """The user's own frame, if the source table was made from one."""
+
+    def __init__(self, origin: str, columns: Sequence[str], row_count: int) -> None:
+        """`origin` is what messages call it."""
+        self.origin, self.columns, self._row_count = origin, columns, row_count
+        self._kept: dict[int, list[str]] | None = None
+
+    def __len__(self) -> int:
+        return self._row_count
 
     @cached_property
     def names(self) -> list[str]:
@@ -58,78 +67,104 @@ class SourceTable:
 
     @cached_property
     def notation(self) -> Notation:
-        measures = [index for index, name in enumerate(self.names) if not is_identifier(name)]
-        return Notation(self.rows, measures, self.delimiter)
-
-    def cells(self, column: int) -> list[str]:
-        return list(map(itemgetter(column), self.rows))
+        return Notation()
 
     def where(self, row: int) -> str:
         return f"{self.origin}, line {self.lines[row]}" if self.lines else f"{self.origin}, row {row + 1}"
 
+    def cells(self, column: int) -> list[str]:
+        if self._kept is None:
+            return self._unpack(column)
+        if column not in self._kept:
+            self._kept[column] = list(map(sys.intern, self._unpack(column)))
+        return self._kept[column]
 
-def read_csv(path: Path, is_header: Callable[[list[str]], bool], expected: str) -> SourceTable:
-    table = read_table(path, is_header, expected)
-    encode = _encode_tsv if path.suffix.lower() == ".tsv" else encode_csv
-    return SourceTable(str(path), table.columns, table.rows, table.lines, table.delimiter, encode)
+    def keep_cells(self) -> None:
+        """Unpack no column twice from now on: many releases are going to ask for their part of it."""
+        self._kept = {}
 
+    def edited(self, column: int, rows: Sequence[int], edits: Edits) -> list[str]:
+        """The cells of these rows, which are in order."""
+        cells = self.cells(column)
+        if any(column in own for own in edits.values()):
+            return [edits.get(row, {}).get(column, cells[row]) for row in rows]
+        return cells if len(rows) == len(cells) else [cells[row] for row in rows]
 
-def read_arff(path: Path) -> SourceTable:
-    import arff
+    def numbers(self, column: int, rows: Sequence[int], edits: Edits) -> Sequence[float]:
+        """Missing values become NaN. Raises ValueError if a cell is no number."""
+        return self.notation.column(self.edited(column, rows, edits))
 
-    text = io.StringIO(read_text(path), newline=None).read()
-    marker = _DATA.search(text)
-    if marker is None:
-        raise InputError(f"{path} has no @data line, so it is not ARFF. If it is CSV, name it .csv.")
-    header = text[: marker.start()].split("\n")[:-1]
-    line = 0
+    def holds_numbers(self, column: int) -> bool:
+        """Whether the format itself says so."""
+        return False
 
-    def lines() -> Iterator[str]:
-        nonlocal line
-        for content in [*map(_as_text_attribute, header), "@data", *text[marker.end() :].split("\n")]:
-            line += 1
-            yield content
+    def nested(self, column: int) -> list[Any] | None:
+        """The values of a column of lists or objects, or None for any other."""
+        return None
 
-    rows, numbers = [], []
-    try:
-        decoded = arff.load(lines(), return_type=arff.DENSE_GEN)
-        for row in decoded["data"]:
-            rows.append([_MISSING if cell is None else cell for cell in row])
-            numbers.append(line)
-    except (arff.ArffException, ValueError) as error:
-        causes = {
-            arff.BadDataFormat: "it does not have one value for each attribute",
-            arff.BadNominalValue: "it holds a value that its attribute does not declare",
-            arff.BadAttributeName: "it repeats an attribute's name",
-        }
-        cause = causes.get(type(error), "it is not valid ARFF")
-        raise InputError(f"Cannot read {path}, line {line}: {cause}. Correct that line.") from None
-    columns = [name for name, _ in decoded["attributes"]]
-    return SourceTable(str(path), columns, rows, numbers, encode=partial(_encode_arff, header))
+    def encode(self, rows: Sequence[int], edits: Edits, texts: Sequence[TextColumn]) -> bytes:
+        """These rows, in the format in which they came."""
+        raise NotImplementedError
 
+    def with_texts(self, columns: Iterable[Any], texts: Iterable[TextColumn]) -> tuple[list[str], list[Any]]:
+        names, columns = list(self.columns), list(columns)
+        for name, at, cells in texts:
+            place = slice(len(names), None) if at is None else slice(at, at + 1)
+            names[place], columns[place] = [name], [cells]
+        return names, columns
 
-def _as_text_attribute(line: str) -> str:
-    """The library would turn numbers into floats, and 7 would come back as 7.0."""
-    found = _ATTRIBUTE.match(line)
-    if found is None:
-        return "@relation data" if line.lstrip().lower().startswith("@relation") else line.strip()
-    return f"@attribute {found[1]} {found[2] if found[2].startswith('{') else 'string'}"
+    def _unpack(self, column: int) -> list[str]:
+        raise NotImplementedError
 
 
-def _encode_arff(header: list[str], columns: Sequence[str], rows: Rows) -> bytes:
-    import arff
+class TextTable(SourceTable):
+    """Takes no more memory than its file: short cells are joined, and equal long ones are one string."""
 
-    lines = list(header)
-    attributes = [index for index, line in enumerate(lines) if _ATTRIBUTE.match(line)]
-    if len(columns) > len(attributes):
-        lines.insert(attributes[-1] + 1, f"@attribute {VERDICT_COLUMN} {{YES,NO,NA}}")
-    elif VERDICT_COLUMN in columns:
-        lines[attributes[columns.index(VERDICT_COLUMN)]] = f"@attribute {VERDICT_COLUMN} {{YES,NO,NA}}"
-    lines.append("@data")
-    lines += [",".join(_quoted(cell, arff.encode_string(cell)) for cell in row) for row in rows]
-    return "\n".join(lines).encode() + b"\n"
+    encoding, errors = "utf-8", "backslashreplace"
+    compression: Any = None
 
+    def __init__(
+        self,
+        origin: str,
+        columns: Sequence[str],
+        rows: Iterable[Sequence[str]],
+        lines: Sequence[int] | None = None,
+        delimiter: str = ",",
+        write: Callable[[Sequence[str], Iterable[Sequence[str]]], str] | None = None,
+    ) -> None:
+        """`write` makes text of a header and rows, in another form than CSV."""
+        self.lines, self.delimiter, self._write = lines, delimiter, write
+        self._parts: list[list[str | list[str]]] = [[] for _ in columns]
+        rows, count = iter(rows), 0
+        while batch := list(islice(rows, _BATCH_ROWS)):
+            count += len(batch)
+            for parts, cells in zip(self._parts, zip(*batch, strict=True), strict=True):
+                joined = "\0".join(cells)
+                is_short = len(joined) <= _SHORT_CELL * len(cells) and joined.count("\0") < len(cells)
+                parts.append(joined if is_short else list(map(sys.intern, cells)))
+        super().__init__(origin, columns, count)
 
-def _quoted(cell: str, encoded: str) -> str:
-    # The library leaves braces bare, which it cannot read back.
-    return f"'{cell}'" if encoded == cell and ("{" in cell or "}" in cell) else encoded or _MISSING
+    @cached_property
+    def notation(self) -> Notation:
+        measures = (own for name, own in zip(self.names, self._parts, strict=True) if not is_identifier(name))
+        return Notation([part for part in chain(*measures) if isinstance(part, str)], self.delimiter)
+
+    def encode(self, rows: Sequence[int], edits: Edits, texts: Sequence[TextColumn]) -> bytes:
+        # Which code page a file is in cannot be known, so only its own gives back its bytes.
+        content = self.text(rows, edits, texts).encode(self.encoding, self.errors)
+        if self.compression is COMPRESSIONS[".gz"]:
+            return self.compression.compress(content, 6, mtime=0)
+        return self.compression.compress(content) if self.compression else content
+
+    def text(self, rows: Sequence[int], edits: Edits, texts: Sequence[TextColumn]) -> str:
+        own = (self.edited(column, rows, edits) for column in range(len(self.columns)))
+        safe = (text._replace(cells=list(map(guarded, text.cells))) for text in texts)
+        names, columns = self.with_texts(own, safe)
+        cells = zip(*columns, strict=True)
+        return self._write(names, cells) if self._write else csv_text(chain([names], cells))
+
+    def _unpack(self, column: int) -> list[str]:
+        cells: list[str] = []
+        for part in self._parts[column]:
+            cells += part.split("\0") if isinstance(part, str) else part
+        return cells

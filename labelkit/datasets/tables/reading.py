@@ -1,15 +1,16 @@
 """The one CSV reader: files as spreadsheets and people save them."""
 
 import csv
-import io
 import os
 import re
-from collections.abc import Callable, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
+from pathlib import Path
 
 from labelkit.datasets.tables.table import Table
-from labelkit.datasets.tables.text import MAX_FILE_BYTES, read_text
+from labelkit.datasets.tables.text import open_text
 from labelkit.runtime.errors import InputError, some_of
 
 MAX_LINES_ABOVE_HEADER = 100
@@ -25,7 +26,7 @@ class FileTable(Table):
 
     rows: Sequence[Sequence[str]]
     path: str
-    lines: list[int]
+    lines: Sequence[int]
     """The line on which each row starts."""
     delimiter: str
 
@@ -42,7 +43,7 @@ class NoHeader(InputError):
 
 
 @dataclass(frozen=True)
-class _Header:
+class Header:
     line: int
     delimiter: str
     names: list[str]
@@ -59,39 +60,53 @@ def read_table(
 
     `expected` completes the message "FILE has no header with ...".
     """
-    text = read_text(path)
-    if not text or text.isspace():
-        raise InputError(f"{path} is empty. Give a table with {expected}.")
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
-    declared = _DECLARED_DELIMITER.match(text)
-    stream = io.StringIO(text, newline="")
+    with open_text(Path(path)) as stream:
+        header, lines, rows = stream_table(stream, str(path), is_header, expected)
+        cells = list(map(tuple, rows))  # The garbage collector walks lists, but forgets tuples of text.
+    return FileTable(header.names, rows=cells, path=str(path), lines=lines, delimiter=header.delimiter)
+
+
+def stream_table(
+    stream: Iterable[str], path: str, is_header: Callable[[list[str]], bool], expected: str
+) -> tuple[Header, Sequence[int], Iterator[list[str]]]:
+    """The header, the line on which each row read so far starts, and the rows."""
     top = list(islice(stream, MAX_LINES_ABOVE_HEADER + _MOST_HEADER_LINES))
+    if not any(map(str.strip, top)):
+        raise InputError(f"{path} is empty. Give a table with {expected}.")
+    csv.field_size_limit(2**31 - 1)
+    declared = _DECLARED_DELIMITER.match(top[0])
     delimiters = declared[1] if declared else _DELIMITERS
-    if any(line.count(mark) >= MAX_COLUMNS for line in top[:1] for mark in delimiters):
+    if any(top[0].count(mark) >= MAX_COLUMNS for mark in delimiters):
         raise InputError(f"{path} is over the limit of {MAX_COLUMNS:,} columns. Is it a table?")
     header = _find_header(top, delimiters, is_header)
     if header is None:
-        widest = max((_reading(top, at, delimiters).names for at in range(len(top))), key=len)
-        found = some_of((cell[:40] for cell in widest), 30)
-        raise NoHeader(f"{path} has no header with {expected}. Its widest row has: {found}.", widest)
-    stream.seek(0)
-    rows, lines = _read_rows(stream, header, str(path))
-    return FileTable(header.names, rows=rows, path=str(path), lines=lines, delimiter=header.delimiter)
+        raise no_header(path, expected, (_reading(top, at, delimiters).names for at in range(len(top))))
+    lines = array("L")
+    return header, lines, _read_rows(chain(top, stream), header, path, lines)
 
 
-def _find_header(top: list[str], delimiters: str, is_header: Callable[[list[str]], bool]) -> _Header | None:
+def no_header(path: str, expected: str, rows: Iterable[Sequence[str]]) -> NoHeader:
+    widest = max(rows, key=len, default=())
+    found = some_of((cell[:40] for cell in widest), 30)
+    return NoHeader(f"{path} has no header with {expected}. Its widest row has: {found}.", widest)
+
+
+def _find_header(top: list[str], delimiters: str, is_header: Callable[[list[str]], bool]) -> Header | None:
     """A title may hold a column's name too, but is narrower than the lines below it."""
     best = None
     for at in range(min(len(top), MAX_LINES_ABOVE_HEADER + 1)):
         reading = _reading(top, at, delimiters)
-        if best and len(best.names) >= len(reading.names) > 1:
+        # A row's cell of source code may hold more of another delimiter.
+        if best and any(
+            1 < len(row.names) <= len(best.names) for row in (reading, _reading(top, at, best.delimiter))
+        ):
             break
         if reading.names and (not best or len(reading.names) > len(best.names)) and is_header(reading.names):
             best = reading
     return best
 
 
-def _reading(top: list[str], at: int, delimiters: str) -> _Header:
+def _reading(top: list[str], at: int, delimiters: str) -> Header:
     """The line as a header, split by the delimiter that makes the most of it."""
     readings = []
     for delimiter in delimiters:
@@ -100,11 +115,11 @@ def _reading(top: list[str], at: int, delimiters: str) -> _Header:
         names = [cell.strip() for cell in cells]
         while names and not names[-1]:
             names.pop()
-        readings.append(_Header(at, delimiter, names, spaced=f"{delimiter} " in top[at]))
+        readings.append(Header(at, delimiter, names, spaced=f"{delimiter} " in top[at]))
     return max(readings, key=lambda reading: len(reading.names))
 
 
-def _read_rows(stream: io.StringIO, header: _Header, path: str) -> tuple[list[tuple[str, ...]], list[int]]:
+def _read_rows(stream: Iterable[str], header: Header, path: str, lines: "array[int]") -> Iterator[list[str]]:
     reader = csv.reader(
         islice(stream, header.line, None),
         delimiter=header.delimiter,
@@ -112,7 +127,6 @@ def _read_rows(stream: io.StringIO, header: _Header, path: str) -> tuple[list[tu
         strict=True,
     )
     width = len(header.names)
-    rows, lines = [], []
     next_line = header.line + 1
     try:
         header_row = next(reader)
@@ -130,12 +144,10 @@ def _read_rows(stream: io.StringIO, header: _Header, path: str) -> tuple[list[tu
                         f"{header.delimiter!r}."
                     )
                 del row[width:]
-            # The garbage collector would walk lists again and again, but forgets tuples of text.
-            rows.append(tuple(row))
             lines.append(line)
+            yield row
     except csv.Error:
         raise InputError(
             f"{path}, line {next_line} has a quote that is not closed where its cell ends. "
             'Close it, and double any quote inside a cell ("").'
         ) from None
-    return rows, lines

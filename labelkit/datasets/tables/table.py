@@ -39,8 +39,13 @@ class Table:
         return encode_csv(self.columns, self.text_rows())
 
 
-def encode_csv(columns: Sequence[str], rows: Iterable[Sequence[str]], delimiter: str = ",") -> bytes:
-    """UTF-8 CSV of these very cells.
+def encode_csv(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> bytes:
+    """UTF-8 CSV of these very cells."""
+    return csv_text(chain([columns], rows)).encode("utf-8", "backslashreplace")
+
+
+def csv_text(rows: Iterable[Sequence[str]], delimiter: str = ",") -> str:
+    """The rows as lines of CSV.
 
     The csv module's writer is several times slower, and leaves a lone carriage return unquoted.
     """
@@ -49,19 +54,28 @@ def encode_csv(columns: Sequence[str], rows: Iterable[Sequence[str]], delimiter:
         return '"' + cell.replace('"', '""') + '"' if delimiter in cell or _has_quote_or_break(cell) else cell
 
     lines = []
-    for row in chain([columns], rows):
+    for row in rows:
         line = delimiter.join(row)
         if line.count(delimiter) >= len(row) or _has_quote_or_break(line):
             line = delimiter.join(map(quoted, row))
         lines.append(line + "\n")
-    return "".join(lines).encode("utf-8", "backslashreplace")
+    return "".join(lines)
 
 
 def _has_quote_or_break(text: str) -> bool:
     return '"' in text or "\n" in text or "\r" in text
 
 
+def guarded(text: str) -> str:
+    """With `./` in front, if a spreadsheet would take the text for a formula."""
+    return "./" + text if text.startswith(_FORMULA_STARTS) else text
+
+
+def unguarded(text: str) -> str:
+    return text[2:] if text.startswith("./") and text.startswith(_FORMULA_STARTS, 2) else text
+
+
 def _as_text(cell: Any) -> str:
     if type(cell) is str:
-        return "./" + cell if cell.startswith(_FORMULA_STARTS) else cell
+        return guarded(cell)
     return "" if cell is None else str(cell)
