@@ -140,7 +140,7 @@ class _Sheet(TextTable):
             if len(value) > 32_767 or ILLEGAL_CHARACTERS_RE.search(value):
                 raise InputError(
                     f"Some source code does not fit a cell of {self.origin}. "
- "Save that as CSV, or leave out --with-code."
+                    "Save that as CSV, or leave out --with-code."
                 )
             text = WriteOnlyCell(sheet, value)
             text.data_type = "s"  # Never a formula.

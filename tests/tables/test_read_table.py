@@ -49,7 +49,7 @@ def test_rows_know_their_lines_past_titles_gaps_and_long_cells(tmp_path):
     table = read(tmp_path, 'Title\nname,name,bug\n"two\nlines",x,1\n\nb,y,0\n')
     assert table.columns == ["name", "name", "bug"]
     assert table.rows[0][0] == "two\nlines"
-    assert table.lines == [3, 6]
+    assert list(table.lines) == [3, 6]
     assert table.where(1).endswith("table.csv, line 6")
 
 
