@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cpdp.contract import CpdpError, Method, Modules, Prediction, Release
-    from cpdp.experiments.projects import cross_project
+    from cpdp.experiments.benchmark import cross_project
     from cpdp.experiments.regimes import Audited, Split, compare_regimes, cross_project_splits
     from cpdp.learners import LEARNERS, make_learner
     from cpdp.measures import MEASURES, PROTOCOLS, measure
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "contract": ("CpdpError", "Method", "Modules", "Prediction", "Release"),
-    "experiments.projects": ("cross_project",),
+    "experiments.benchmark": ("cross_project",),
     "experiments.regimes": ("Audited", "Split", "compare_regimes", "cross_project_splits"),
     "learners": ("LEARNERS", "make_learner"),
     "measures": ("MEASURES", "PROTOCOLS", "measure"),

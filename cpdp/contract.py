@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -60,6 +61,9 @@ class Modules:
         """One more than the lines of code, so that no module is free to inspect."""
         return self.loc + 1
 
+    def copy(self) -> Self:
+        return replace(self)
+
     def column(self, name: str) -> np.ndarray:
         """The feature of this name, in any letter case."""
         names = [each.casefold() for each in self.feature_names]
@@ -90,26 +94,37 @@ class Release(Modules):
     def without_labels(self) -> Modules:
         return Modules(self.features, self.loc, feature_names=self.feature_names, index=self.index)
 
-    def copy(self) -> Self:
-        return replace(self)
-
-    def take(self, rows: ArrayLike) -> Self:
-        """The release with only these rows, given as positions or as a mask."""
-        rows = np.asarray(rows)
+    def take(self, rows: ArrayLike, labels: np.ndarray | None = None) -> Self:
+        """The release with only these rows, given as positions or as a mask. `labels` replace its own."""
+        rows, labels = np.asarray(rows), self.labels if labels is None else labels
         index = None if self.index is None else self.index[rows]
         return replace(
-            self, features=self.features[rows], loc=self.loc[rows], labels=self.labels[rows], index=index
+            self, features=self.features[rows], loc=self.loc[rows], labels=labels[rows], index=index
         )
 
-    def blind_order(self, seed: int) -> np.ndarray:
+    def blind_order(self, seed: int, labels: np.ndarray | None = None) -> np.ndarray:
         """A seeded order of the rows that tells nothing of their labels, nor of their order in the file.
 
         The rows are sorted by content and then shuffled. A label sorts only rows that are otherwise the
         same, so the features come out in one order whatever the labels are.
         """
-        by_name = np.arange(len(self)) if self.index is None else self.index.argsort().argsort()
-        by_content = np.lexsort((by_name, self.labels, self.loc, *self.features.T))
+        by_name, content = self._content_ranks
+        labels = self.labels if labels is None else labels
+        by_content = by_name[np.argsort(2 * content + labels[by_name], kind="stable")]
         return np.random.default_rng(seed).permutation(by_content)
+
+    @cached_property
+    def _content_ranks(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows in order of name, and the rank of each by its last feature, then the others, then size."""
+        by_name = np.arange(len(self)) if self.index is None else self.index.argsort()
+        # Adding 0 turns -0.0 into 0.0.
+        values = np.column_stack([self.features[:, ::-1], self.loc]) + 0.0
+        values[np.isnan(values)] = np.inf
+        # As bytes that sort as the numbers do, so that one sort serves for all columns.
+        bits = values.view(np.int64)
+        bits ^= bits >> 63 | np.iinfo(np.int64).min
+        rows = np.ascontiguousarray(bits, dtype=">i8").view(f"V{8 * values.shape[1]}").ravel()
+        return by_name, np.unique(rows, return_inverse=True)[1][by_name]
 
 
 def pooled(training: Sequence[Release]) -> tuple[np.ndarray, np.ndarray]:

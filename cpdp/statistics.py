@@ -1,16 +1,17 @@
-"""Paired comparisons: Wilcoxon's signed-rank test, Benjamini-Hochberg, and two effect sizes."""
+"""Comparing methods: paired tests with effect sizes, confidence intervals, and Scott-Knott ESD ranks."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import erfc, isnan, nan, sqrt
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 from scipy.stats import false_discovery_control, rankdata
 
-from cpdp.measures import LOWER_IS_BETTER
+from cpdp.measures import LOWER_IS_BETTER, MEASURES
 
 ALPHA = 0.05
 FEWEST_PAIRS = 6
@@ -26,6 +27,9 @@ _EXACT_UP_TO = 50
 _SIZES = ("negligible", "small", "medium", "large")
 _DELTA_STEPS = (0.147, 0.33, 0.474)
 _R_STEPS = (0.1, 0.3, 0.5)
+_NEGLIGIBLE_D = 0.2
+_RANGES = {"MCC": (-1, 1), "IFA": (0, np.inf)}
+"""The other measures run from 0 to 1."""
 
 
 def wilcoxon(differences: np.ndarray) -> tuple[float, float]:
@@ -106,3 +110,61 @@ def _verdict(row: Any) -> str:
     if isnan(row.p_adjusted) or row.p_adjusted >= ALPHA:
         return NO_DIFFERENCE
     return "better" if (row.r < 0) == (row.measure in LOWER_IS_BETTER) else "worse"
+
+
+def ranked_means(results: pd.DataFrame) -> pd.DataFrame:
+    """Each method's mean on each measure, with its confidence interval and its Scott-Knott ESD rank."""
+    by_method, rows = dict(iter(results.groupby("method", sort=False))), []
+    for name in MEASURES:
+        known = {method: own[["project", name]].dropna() for method, own in by_method.items()}
+        samples = {method: own[name].to_numpy() for method, own in known.items()}
+        sign = -1 if name in LOWER_IS_BETTER else 1
+        ranks = scott_knott_esd(
+            {method: sign * values for method, values in samples.items() if len(values) > 1}
+        )
+        for method, own in known.items():
+            ends = np.clip(confidence_interval(samples[method], own["project"]), *_RANGES.get(name, (0, 1)))
+            rows.append((name, method, own[name].mean(), *ends, ranks.get(method)))
+    table = pd.DataFrame(rows, columns=["measure", "method", "mean", "low", "high", "rank"])
+    return table.astype({"rank": "Int64"})
+
+
+def confidence_interval(values: np.ndarray, projects: ArrayLike) -> tuple[float, float]:
+    """Student's 95% interval for the mean.
+
+    A project's releases resemble each other, so with several projects the standard error is clustered by
+    project, and the degrees of freedom count projects.
+    """
+    if len(values) < 2:
+        return nan, nan
+    cluster = np.unique(projects, return_inverse=True)[1]
+    deviations = values - values.mean()
+    sums = np.bincount(cluster, deviations) if cluster.any() else deviations
+    error = sqrt(np.square(sums).sum() * len(sums) / (len(sums) - 1)) / len(values)
+    margin = stdtrit(len(sums) - 1, 1 - ALPHA / 2) * error
+    return values.mean() - margin, values.mean() + margin
+
+
+def scott_knott_esd(samples: Mapping[str, np.ndarray]) -> dict[str, int]:
+    """Ranks from 1, for the highest means, by version 2 of Tantithamthavorn et al.'s test (2018).
+
+    The sorted means are cut where the sum of squares between the two sides is largest, and each side again,
+    until Cohen's d between the ends of a group is negligible.
+    """
+
+    def groups(names: list[str]) -> list[list[str]]:
+        if len(names) < 2 or _is_negligible(samples[names[0]], samples[names[-1]]):
+            return [names]
+        means = np.array([samples[name].mean() for name in names])
+        left, sums = np.arange(1, len(names)), (means - means.mean()).cumsum()[:-1]
+        cut = int((sums**2 / left + sums**2 / (len(names) - left)).argmax()) + 1
+        return groups(names[:cut]) + groups(names[cut:])
+
+    best_first = sorted(samples, key=lambda name: -samples[name].mean())
+    return {name: rank for rank, group in enumerate(groups(best_first), 1) for name in group}
+
+
+def _is_negligible(first: np.ndarray, second: np.ndarray) -> bool:
+    squares = first.var() * len(first) + second.var() * len(second)
+    gap = round(abs(first.mean() - second.mean()), 12)
+    return gap == 0 or gap < _NEGLIGIBLE_D * sqrt(squares / (len(first) + len(second) - 2))

@@ -10,11 +10,12 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from cpdp.contract import CpdpError, Method, Release
+from cpdp.experiments.benchmark import Mapper, running
+from cpdp.experiments.folds import project_folds
 from cpdp.experiments.importance import importance_ranks, permutation_importance, ranking_shift
-from cpdp.experiments.projects import Mapper, eligible, running
+from cpdp.learners import seeded
 from cpdp.measures import MEASURES, check_protocol, measure_shuffled
 from cpdp.methods.prepared import Preparation, Prepared
 from cpdp.statistics import compare_pairs, judged
@@ -113,18 +114,13 @@ def cross_project_splits(releases: Sequence[Audited]) -> tuple[list[Split], list
     >>> [split.tests[0].name for split in cpdp.cross_project_splits(audited)[0]]
     ['a', 'b']
     """
-    _, left_out = eligible([each.release for each in releases])
-    reasons = dict(left_out)
-    usable = [each for each in releases if each.release not in reasons]
+    audited = {each.release: each for each in releases}
+    folds, left_out = project_folds(list(audited))
     splits = [
-        Split(
-            OTHER_PROJECTS,
-            training=[each for each in usable if each.release.project != project],
-            tests=[each for each in usable if each.release.project == project],
-        )
-        for project in dict.fromkeys(each.release.project for each in usable)
+        Split(OTHER_PROJECTS, [audited[r] for r in fold.training], [audited[r] for r in fold.targets])
+        for fold in folds
     ]
-    return splits, [(each, reasons[each.release]) for each in releases if each.release in reasons]
+    return splits, [(audited[release], reason) for release, reason in left_out]
 
 
 def _row_bytes(release: Release) -> list[bytes]:
@@ -166,7 +162,7 @@ def _run_task(task: _Task) -> _Outcome:
     preparations: dict[int | None, Preparation] = {}
     for name, unfitted in task.methods.items():
         with running(name, f"{task.split.name} -> {task.split.tests[0].name}"):
-            method = clone(unfitted)
+            method = seeded(unfitted, task.seed)
             if isinstance(method, Prepared):
                 if method.random_state not in preparations:
                     preparations[method.random_state] = Preparation(task.training(), method.random_state)

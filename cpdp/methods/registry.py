@@ -29,7 +29,11 @@ Methods = str | Iterable[Any] | Mapping[str, Any] | Any
 
 
 def make_method(
-    wanted: Any, *, seed: int = 0, protocol: str = "standard", around_learner: Callable[..., Method] = Plain
+    wanted: Any,
+    *,
+    seed: int | None = 0,
+    protocol: str = "standard",
+    around_learner: Callable[..., Method] = Plain,
 ) -> Method:
     """An unfitted method from a name, a `Method` or a classifier, which goes into `around_learner`.
 
@@ -37,8 +41,8 @@ def make_method(
     ----------
     wanted : str, Method or classifier
         A name is `easc`, `easc:rf`, `rf` or `package.module:Class`.
-    seed : int
-        For each `random_state` that is unset.
+    seed : int or None
+        For each `random_state` that is unset. None leaves it to the experiment.
     protocol : {"standard", "paper"}
         Under `paper`, a named method behaves as in Ni et al.'s tables.
     around_learner : callable

@@ -8,9 +8,7 @@ from cpdp.methods.registry import Methods
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import DatasetSource, input_paths, read_dataset
 from labelkit.prediction.evaluation import evaluate_cleaning
-from labelkit.prediction.experiments import (
-    Experiment,
-)
+from labelkit.prediction.experiments import Experiment
 from labelkit.results.evaluate import EvaluateResult
 from labelkit.runtime.arguments import checked
 from labelkit.runtime.errors import InputError
@@ -41,7 +39,7 @@ def evaluate(
 
     Parameters
     ----------
-    dataset : path, list of paths, DataFrame, mapping of DataFrames, or result
+    dataset : path, DataFrame, result, or a list or mapping of them
         Releases with an `isInconsistentLabel` column.
     methods : str, list or mapping, optional
         As in `benchmark`, but a bare learner or classifier gets logarithms, SMOTE and CFS first.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from labelkit.datasets.columns import Choices, label_candidates, wanted_label
 from labelkit.datasets.dataset import Dataset, attach_hashes
+from labelkit.datasets.fix_dates import FixDates
 from labelkit.datasets.formats import read_file
 from labelkit.datasets.layout import DataFile, OutputFolder, find_layout, project_names, release_file
 from labelkit.datasets.release_table import Place, ReleaseTable, releases_of
@@ -28,9 +29,8 @@ class HasDataset(Protocol):
 
 
 _Path: TypeAlias = str | os.PathLike[str]
-DatasetSource: TypeAlias = (
-    "_Path | Sequence[_Path] | pd.DataFrame | Mapping[str, pd.DataFrame] | Dataset | HasDataset"
-)
+_Source: TypeAlias = "_Path | pd.DataFrame | Dataset | HasDataset"
+DatasetSource: TypeAlias = "_Source | Sequence[_Source] | Mapping[str, _Source]"
 
 _FRAME_PROJECT = "data"
 
@@ -38,7 +38,7 @@ _FRAME_PROJECT = "data"
 def read_dataset(
     source: DatasetSource, *, label: str | None = None, module: str | None = None, effort: str | None = None
 ) -> Dataset:
-    """Read files, folders, output folders, DataFrames, or the data set of an earlier result.
+    """Read files, folders, output folders, DataFrames, earlier results, or a list or mapping of those.
 
     Young releases are read too. Whatever trains or scores takes `to_learn_from` of the result.
     """
@@ -47,18 +47,61 @@ def read_dataset(
         return _from_files(paths, choices)
     if earlier := _dataset_in(source):
         return _chosen_anew(earlier, choices)
+    if parts := _parts(source):
+        return _joined([(name, read_dataset(part, **vars(choices))) for name, part in parts], choices)
     if isinstance(source, Mapping) or hasattr(source, "iloc"):
         return _from_frames(source, choices)
     raise InputError(
         f"This {type(source).__name__} holds no data set. Give files, a folder, a DataFrame with a release "
-        "column, a mapping from release to DataFrame, or the result of mine, scan or clean."
+        "column, a mapping from release to DataFrame, or results of mine, scan or clean."
     )
 
 
 def input_paths(source: DatasetSource) -> list[Path]:
     """The files and folders that the source is read from, without reading it."""
     earlier = _dataset_in(source)
-    return earlier.inputs if earlier else _paths(source)
+    if earlier:
+        return earlier.inputs
+    return _paths(source) or [path for _, part in _parts(source) for path in input_paths(part)]
+
+
+def _parts(source: Any) -> list[tuple[str | None, Any]]:
+    """The data sets of a list or a mapping, each with the name it is given. DataFrames alone are releases."""
+    if isinstance(source, Mapping):
+        parts: list[tuple[str | None, Any]] = [(str(name), part) for name, part in source.items()]
+    else:
+        parts = [(None, part) for part in source] if isinstance(source, list | tuple | set) else []
+    return parts if any(_paths(part) or _dataset_in(part) for _, part in parts) else []
+
+
+def _joined(parts: Sequence[tuple[str | None, Dataset]], choices: Choices) -> Dataset:
+    """As if each lay in a folder of its own."""
+    releases: list[ReleaseTable] = []
+    skipped: dict[str, str] = {}
+    taken = set()
+    for name, part in parts:
+        folder, several = name or part.name, len(part.projects()) > 1
+        for project, own in part.projects().items():
+            project = (f"{name}/{project}" if several else name) if name else project
+            if project in taken:
+                raise InputError(
+                    f"Two of the data sets hold a project {project}. Name them apart, in a dict."
+                )
+            taken.add(project)
+            releases += [
+                replace(each, project=project, path=f"{folder}/{each.path}") for each in own.releases
+            ]
+        skipped |= {f"{folder}/{path}": reason for path, reason in part.skipped.items()}
+    remembered = {part.choices for _, part in parts}
+    return Dataset(
+        name=taken.pop() if len(taken) == 1 else "projects",
+        releases=_in_order(releases),
+        choices=remembered.pop() if len(remembered) == 1 else choices,
+        skipped=skipped,
+        warnings=list(dict.fromkeys(warning for _, part in parts for warning in part.warnings)),
+        inputs=[path for _, part in parts for path in part.inputs],
+        commits=parts[0][1].commits if len(parts) == 1 else {},
+    )
 
 
 def _paths(source: Any) -> list[Path]:
@@ -100,7 +143,7 @@ def _from_files(paths: list[Path], choices: Choices) -> Dataset:
 
     releases = []
     for output, members in by_output.items():
-        releases += attach_hashes(members, output) if output else members
+        releases += FixDates(output.folder).attach(attach_hashes(members, output)) if output else members
     remembered = {_choices_for(found, choices) for found in tables}
     projects = {release.project for release in releases}
     outputs = [output for output in by_output if output]

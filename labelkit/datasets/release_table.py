@@ -21,6 +21,8 @@ from labelkit.runtime.versions import parse_version, version_key
 if TYPE_CHECKING:
     import numpy as np
 
+    from labelkit.datasets.fix_dates import FixDates
+
 
 T = TypeVar("T")
 
@@ -53,6 +55,7 @@ class ReleaseTable:
     """Whether it is too recent to have revealed its bugs."""
     set_aside: bool = False
     """Whether its place is `young/`. A young release that the user asked for is in `data/`."""
+    fix_dates: "FixDates | None" = None
 
     source: SourceTable
     roles: Roles

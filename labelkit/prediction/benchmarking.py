@@ -1,20 +1,37 @@
-"""Methods compared on a data set under the strict cross-project protocol."""
+"""Methods compared on a data set: across projects, within each project's past, or trained on another set."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 import cpdp
-from labelkit.datasets import Dataset
+from cpdp.experiments.benchmark import run_folds
+from cpdp.experiments.folds import (
+    NOTHING_EARLIER,
+    SMALLEST_CLASS,
+    Fold,
+    LeftOut,
+    eligible,
+    past_folds,
+    project_folds,
+)
+from labelkit.datasets import Dataset, ReleaseTable
 from labelkit.datasets.features import NOT_SHARED, Features
-from labelkit.prediction.experiments import Experiment, as_arrays, input_errors, require_effort
-from labelkit.runtime.errors import InputError, some_of
+from labelkit.prediction.experiments import Experiment, as_arrays, input_errors, own_split, require_effort
+from labelkit.prediction.past import dated_releases, periods
+from labelkit.prediction.transfer import also_in_training, same_columns
+from labelkit.runtime.errors import InputError, check_choice, some_of
+
+SPLITS = ("project", "release", "time")
+_NOT_IN_TRAINING = "not a feature of the training set"
 
 
 @dataclass(frozen=True)
 class BenchmarkCounts:
+    """Of what was tested."""
+
     projects: int
     releases: int
     modules: int
@@ -27,6 +44,20 @@ class BenchmarkSkipped:
 
     files: dict[str, str]
     releases: dict[str, str]
+    projects: dict[str, str]
+    training_releases: dict[str, str]
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """What was used of `--train`."""
+
+    name: str
+    projects: list[str]
+    releases: int
+    modules: int
+    columns: dict[str, str]
+    """Its name for each feature."""
 
 
 @dataclass(kw_only=True, repr=False)
@@ -34,86 +65,300 @@ class Benchmark:
     project: str
     warnings: list[str]
     protocol: str
+    split: str
+    level: str
     options: dict[str, object]
     counts: BenchmarkCounts
     features: Features
+    training: TrainingSet | None
+    hindsight: list[str]
+    """The projects that trained on their own final labels, for want of dates."""
     undefined: dict[str, dict[str, int]]
     """By method and measure: on how many releases it is undefined."""
     skipped: BenchmarkSkipped
     results: pd.DataFrame
-    """`project`, `release`, `method` and a column per measure."""
+    """`project`, `release`, `method` and a column per measure, as means over the seeds."""
+    runs: pd.DataFrame
+    """The same for each `seed`."""
     comparison: pd.DataFrame
     """The statistics of each `measure`, for each `first` and `second` method."""
+    ranks: pd.DataFrame
+    """By `measure` and `method`: the `mean`, its 95% interval from `low` to `high`, and the `rank`."""
     curves: pd.DataFrame
     """By `project`, `release` and `method`: the share of defects `found` at 51 shares of `effort`."""
+    predictions: pd.DataFrame
+    """Each tested row's names, `effort` and `bug`, and a column of scores for each method."""
 
 
-def compare_methods(data: Dataset, experiment: Experiment, features: Sequence[str] | None) -> Benchmark:
-    used, left_out = _choose_features(data, features)
+@dataclass
+class _Plan:
+    folds: list[Fold] = field(default_factory=list)
+    left_out: LeftOut = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    hindsight: list[str] = field(default_factory=list)
+    training: TrainingSet | None = None
+    untrained: LeftOut = field(default_factory=list)
+    shared_projects: dict[str, str] = field(default_factory=dict)
+
+
+def choose_split(data: Dataset, wanted: str | None, *, has_training_set: bool) -> str:
+    """Across projects where there are several, and otherwise within the one project's past."""
+    is_alone = len(data.projects()) == 1 and not has_training_set
+    if wanted is None:
+        return own_split(data) if is_alone else "project"
+    check_choice("--split", wanted, SPLITS)
+    if has_training_set and wanted != "project":
+        raise InputError(f"--train and --split {wanted} both say what trains. Give one of them.")
+    if wanted == "project" and is_alone:
+        raise InputError(
+            f"--split project needs two projects, and there is only {data.releases[0].project}. Add others, "
+            f"give them as --train, or test it on its own past with --split {own_split(data)}."
+        )
+    if wanted == "release" and own_split(data) == "time":
+        raise InputError("These rows are commits, which have no releases. Use --split time.")
+    return wanted
+
+
+def compare_methods(
+    data: Dataset,
+    experiment: Experiment,
+    *,
+    features: Sequence[str] | None,
+    split: str,
+    train: Dataset | None,
+    most_rows: int,
+) -> Benchmark:
+    columns, unused = _choose_features(data, train, features)
     require_effort(data.releases)
     with input_errors():
-        releases = [as_arrays(release, used) for release in data.releases]
-        outcome = cpdp.cross_project(releases, **experiment.keywords(data.row_count))
+        if train:
+            plan = _on_training_set(data, train, columns)
+        elif split == "project":
+            plan = _across_projects(data, list(columns))
+        else:
+            plan = _on_own_past(data, list(columns), split)
+        keywords = experiment.keywords(data.row_count + (train.row_count if train else 0))
+        outcome = run_folds(plan.folds, seeds=experiment.seeds, most_rows=most_rows, **keywords)
 
-    small = dict(outcome.left_out)
-    measured = [release for release in releases if release not in small]
-    too_small = {f"{release.project} {release.name}": reason for release, reason in small.items()}
+    tested = [target for fold in plan.folds for target in fold.targets]
     gaps = outcome.results.set_index("method")[list(cpdp.MEASURES)].isna().groupby("method", sort=False).sum()
     undefined = {method: row[row > 0].to_dict() for method, row in gaps.iterrows() if row.any()}
-    options = {"methods": list(experiment.methods), "protocol": experiment.protocol}
+    skipped = BenchmarkSkipped(
+        data.skipped, _by_title(plan.left_out), plan.shared_projects, _by_title(plan.untrained)
+    )
     return Benchmark(
         project=data.name,
         protocol=experiment.protocol,
-        options={**options, "features": features and used, "seed": experiment.seed, **data.options},
+        split=split,
+        level=data.level,
+        options={
+            "methods": list(experiment.methods),
+            "protocol": experiment.protocol,
+            "split": split,
+            "train": train.name if train else None,
+            "train_rows": most_rows,
+            "features": features and list(columns),
+            "seed": experiment.seed,
+            "seeds": experiment.seeds,
+            **data.options,
+            **({f"train_{name}": train.options[name] for name in ("label", "effort")} if train else {}),
+        },
         counts=BenchmarkCounts(
-            projects=len({release.project for release in measured}),
-            releases=len(measured),
-            modules=sum(map(len, measured)),
-            missing_values=sum(int(np.isnan(release.features).sum()) for release in measured),
+            projects=len({release.project for release in tested}),
+            releases=len(tested),
+            modules=sum(map(len, tested)),
+            missing_values=sum(int(np.isnan(release.features).sum()) for release in tested),
         ),
-        features=Features(used, left_out),
+        features=Features(list(columns), unused),
+        training=plan.training,
+        hindsight=plan.hindsight,
         undefined=undefined,
-        skipped=BenchmarkSkipped(data.skipped, too_small),
-        warnings=data.warnings + _warnings(too_small, left_out, undefined),
+        skipped=skipped,
+        warnings=data.warnings
+        + plan.notes
+        + _notes(skipped, unused, undefined)
+        + _sampled(plan.folds, most_rows),
         results=outcome.results,
+        runs=outcome.runs,
         comparison=outcome.comparison,
+        ranks=outcome.ranks,
         curves=outcome.curves,
+        predictions=outcome.predictions,
     )
 
 
-def _choose_features(data: Dataset, wanted: Sequence[str] | None) -> tuple[list[str], dict[str, str]]:
-    shared, left_out = data.features.used, data.features.left_out
-    if not shared:
+def _releases(data: Dataset, features: Sequence[str]) -> dict[cpdp.Release, list[ReleaseTable]]:
+    """Each with its tables. A project's older and younger commits come as two of one name."""
+    tables: dict[tuple[str, str], list[ReleaseTable]] = {}
+    for table in data.releases:
+        tables.setdefault((table.project, table.name), []).append(table)
+    return {as_arrays(own, features): own for own in tables.values()}
+
+
+def _across_projects(data: Dataset, features: list[str]) -> _Plan:
+    return _Plan(*project_folds(list(_releases(data, features))))
+
+
+def _on_own_past(data: Dataset, features: list[str], split: str) -> _Plan:
+    plan, undated = _Plan(), 0
+    for name, project in data.projects().items():
+        releases = _releases(project, features)
+        if split == "time":
+            history = [
+                part for commits, own in releases.items() if len(commits) for part in periods(own, commits)
+            ]
+        else:
+            history = dated_releases(project.releases, list(releases))
+        if all(part.known_since is None or np.isnan(part.known_since).all() for part in history):
+            history = [replace(part, known_since=None) for part in history]
+        folds, left_out = past_folds(history)
+        plan.folds += folds
+        plan.left_out += left_out
+        for part in (part for part in history if folds and part.last < folds[-1].day):
+            if part.known_since is not None:
+                undated += int(np.isnan(part.known_since[part.release.labels]).sum())
+            elif name not in plan.hindsight:
+                plan.hindsight.append(name)
+    if not plan.folds:
+        raise InputError(
+            f"Nothing can be tested with --split {split}. {_last_reason(plan.left_out)} Give a longer "
+            "history, or train on other projects with --train DATASET."
+        )
+    if plan.hindsight:
+        plan.notes.append(
+            f"The data of {some_of(plan.hindsight)} does not say when each bug was fixed, so training "
+            "used the final labels, which know of bugs found later. That flatters the trained methods. The "
+            "output of `labelkit mine` has the dates."
+        )
+    if undated:
+        plan.notes.append(f"Buggy rows without a date of their fix count as clean in training: {undated:,}.")
+    return plan
+
+
+def _on_training_set(data: Dataset, train: Dataset, columns: Mapping[str, str]) -> _Plan:
+    features, tested = list(columns), list(_releases(data, list(columns)))
+    theirs = [replace(each, feature_names=features) for each in _releases(train, list(columns.values()))]
+    training, untrained = eligible(theirs)
+    if not training:
+        raise InputError(f"--train has nothing to learn from. {_last_reason(untrained)} Give other releases.")
+    shared = also_in_training(tested, training)
+    listed = some_of((f"{project} ({sign})" for project, sign in shared.items()), 4)
+    targets, left_out = eligible([each for each in tested if each.project not in shared])
+    if not targets and not left_out:
+        raise InputError(
+            f"A model is never tested on a project that it was trained on, and no other is left: {listed}. "
+            f"Give other projects, or leave out --train and use --split {own_split(data)}."
+        )
+    if not targets:
+        raise InputError(f"Nothing can be tested. {_last_reason(left_out)} Give other releases.")
+    notes = [f"--train: {warning}" for warning in train.warnings]
+    notes += [f"Not tested: {listed}."] * bool(shared)
+    if train.level != data.level:
+        notes.append(
+            f"The training rows are at {train.level} level, and the tested ones at {data.level} level."
+        )
+    renamed = [
+        f"{own!r} with its {their!r}" for own, their in columns.items() if own.casefold() != their.casefold()
+    ]
+    notes.append(
+        f"Features shared with --train: {len(columns)} of {len(data.features.used)} ({some_of(columns, 5)})."
+        + f" Paired: {some_of(renamed)}." * bool(renamed)
+    )
+    projects = list(dict.fromkeys(each.project for each in training))
+    return _Plan(
+        [Fold(f"the training set {train.name}", training, targets)],
+        left_out,
+        notes,
+        training=TrainingSet(train.name, projects, len(training), sum(map(len, training)), dict(columns)),
+        untrained=untrained,
+        shared_projects=shared,
+    )
+
+
+def _choose_features(
+    data: Dataset, train: Dataset | None, wanted: Sequence[str] | None
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Each feature with its name in the training data, and every other column with the reason."""
+    ours, theirs = _usable(data), _usable(train or data)
+    columns = same_columns(ours, theirs)
+    unused = data.features.left_out | {name: _NOT_IN_TRAINING for name in ours if name not in columns}
+    how_to_pair = "Pair those that measure the same thing: --features NAME=ITS_NAME_IN_TRAIN,..."
+    if wanted is None:
+        if not columns:
+            raise InputError(
+                f"The data set's features ({some_of(ours, 30)}) share no name with those of --train "
+                f"({some_of(theirs, 30)}). {how_to_pair}"
+            )
+        return columns, unused
+    chosen = {}
+    for entry in filter(str.strip, wanted.split(",") if isinstance(wanted, str) else wanted):
+        own, _, their = entry.partition("=") if train else (entry, "", "")
+        name = _feature(own, data)
+        if their and train:
+            chosen[name] = _feature(their, train, " of --train")
+        elif name in columns:
+            chosen[name] = columns[name]
+        else:
+            raise InputError(
+                f"--train has no feature {name!r}. Write {name}=ITS_NAME, with one of {some_of(theirs, 70)}."
+            )
+    if not chosen:
+        raise InputError(f"--features names no column. Choose from {some_of(ours, 70)}.")
+    others = {name: "not in --features" for name in ours if name not in chosen}
+    return {name: chosen[name] for name in ours if name in chosen}, data.features.left_out | others
+
+
+def _usable(data: Dataset) -> list[str]:
+    if not data.features.used:
         folders = dict.fromkeys(release.path.split("/")[0] for release in data.releases)
         raise InputError(
             f"The releases ({some_of(folders)}) share no numeric column to learn from. "
             "Benchmark each group that has the same columns on its own."
         )
-    if wanted is None:
-        return shared, left_out
-    names = wanted.split(",") if isinstance(wanted, str) else wanted
-    keys = {name.strip().casefold(): name.strip() for name in names if name.strip()}
-    reasons = {name.casefold(): reason for name, reason in left_out.items()}
-    known = {name.casefold() for name in shared}
-    for key, name in keys.items():
-        if key not in known:
-            reason = reasons.get(key, "there is no such column")
-            raise InputError(f"{name!r} cannot be a feature ({reason}). Choose from {some_of(shared, 70)}.")
-    if not keys:
-        raise InputError(f"--features names no column. Choose from {some_of(shared, 70)}.")
-    others = {name: "not in --features" for name in shared if name.casefold() not in keys}
-    return [name for name in shared if name not in others], left_out | others
+    return data.features.used
 
 
-def _warnings(too_small: dict[str, str], left_out: dict[str, str], undefined: dict[str, object]) -> list[str]:
-    warnings = []
-    if too_small:
-        warnings.append(f"Left out, with under five modules in a class: {some_of(too_small)}.")
-    if unshared := [name for name, reason in left_out.items() if reason == NOT_SHARED]:
-        warnings.append(f"These columns are not in every release, and were not used: {some_of(unshared)}.")
+def _feature(typed: str, data: Dataset, whose: str = "") -> str:
+    key, features = typed.strip().casefold(), data.features
+    if found := [name for name in features.used if name.casefold() == key]:
+        return found[0]
+    reasons = {name.casefold(): reason for name, reason in features.left_out.items()}
+    raise InputError(
+        f"{typed.strip()!r} cannot be a feature{whose} ({reasons.get(key, 'there is no such column')}). "
+        f"Choose from {some_of(features.used, 70)}."
+    )
+
+
+def _by_title(left_out: LeftOut) -> dict[str, str]:
+    return {f"{release.project} {release.name}": reason for release, reason in left_out}
+
+
+def _last_reason(left_out: LeftOut) -> str:
+    return "".join(f"For {title}: {reason}." for title, reason in _by_title(left_out[-1:]).items())
+
+
+def _notes(skipped: BenchmarkSkipped, unused: Mapping[str, str], undefined: Iterable[str]) -> list[str]:
+    notes = []
+    for role, reasons in (("Left out", skipped.releases), ("Left out of --train", skipped.training_releases)):
+        if few := [title for title, reason in reasons.items() if reason != NOTHING_EARLIER]:
+            notes.append(
+                f"{role}, with under {SMALLEST_CLASS} rows of a class to train or test on: {some_of(few)}."
+            )
+    if unshared := [name for name, reason in unused.items() if reason == NOT_SHARED]:
+        notes.append(f"These columns are not in every release, and were not used: {some_of(unshared)}.")
     if undefined:
-        warnings.append(
+        notes.append(
             f"Some measures of {some_of(undefined)} are undefined on some releases. They are left out of the "
             "means, and counted under `undefined` in the summary."
         )
-    return warnings
+    return notes
+
+
+def _sampled(folds: Sequence[Fold], most_rows: int) -> list[str]:
+    sizes = [size for fold in folds if (size := sum(map(len, fold.training))) > most_rows]
+    if not sizes:
+        return []
+    return [
+        f"{len(sizes):,} of {len(folds):,} training sets have over {most_rows:,} rows (up to "
+        f"{max(sizes):,}), and were sampled down to that. --train-rows sets the limit."
+    ]

@@ -1,24 +1,23 @@
 """Methods trained and tested on a data set with and without its inconsistent labels."""
 
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import cpdp
 from labelkit.datasets import Dataset, ReleaseTable
 from labelkit.datasets.features import Features
-from labelkit.prediction.experiments import Experiment, input_errors, require_effort
+from labelkit.prediction.experiments import Experiment, input_errors, own_split, require_effort
+from labelkit.prediction.past import known_since, released
 from labelkit.prediction.splits import Pairing
 from labelkit.runtime.errors import InputError, some_of
 
 _WITHOUT_EFFORT = [name for name in cpdp.MEASURES if "@" not in name and name != "Popt"]
-_HINDSIGHT = (
-    "Mined labels use all later fixes, so a training release knows of bugs that were found after the test "
-    "release. For labels as they stood on a given day, use `labelkit mine --until DATE`."
-)
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def evaluate_cleaning(
     data: Dataset, experiment: Experiment, pairs: Path | None, cross_project: bool
 ) -> Evaluation:
     methods, protocol = experiment.methods, experiment.protocol
-    _require_inconsistent(data.releases, "The data set")
+    _require_inconsistent(data, data.releases, "The data set")
 
     pairing = Pairing(data)
     with input_errors():
@@ -74,7 +73,7 @@ def evaluate_cleaning(
             splits = pairing.across_projects()
         else:
             splits = pairing.listed(pairs) if pairs else pairing.successive()
-        _require_inconsistent(pairing.releases, "What these pairs hold")
+        _require_inconsistent(data, pairing.releases, "What these pairs hold")
         measures = _measures(pairing.releases, methods)
         rows = sum(map(len, pairing.releases))
         outcome = cpdp.compare_regimes(splits, measures=measures, **experiment.keywords(rows))
@@ -100,7 +99,7 @@ def evaluate_cleaning(
         features=pairing.features,
         undefined=undefined[undefined > 0].to_dict(),
         skipped=EvaluateSkipped(data.skipped, pairing.skipped_releases, skipped, unknown),
-        warnings=[*warnings, _HINDSIGHT],
+        warnings=warnings if cross_project else warnings + _hindsight(pairing, outcome.pairs),
         protocol=protocol,
         results=outcome.results,
         comparison=outcome.comparison,
@@ -110,17 +109,44 @@ def evaluate_cleaning(
     )
 
 
-def _require_inconsistent(releases: Sequence[ReleaseTable], subject: str) -> None:
-    if all(release.verdicts is None for release in releases):
-        raise InputError(
-            f"{subject} has no isInconsistentLabel column, so there is nothing to compare. Audit it with "
-            "`labelkit scan REPO --dataset DATASET` and evaluate that output, or use `labelkit benchmark`."
-        )
-    if not any("YES" in (release.verdicts or ()) for release in releases):
-        raise InputError(
-            f"{subject} has no inconsistent label (no YES row), so there is nothing to compare. Give the "
-            "uncleaned data, mine with `--labeller szz`, or compare methods with `labelkit benchmark`."
-        )
+def _require_inconsistent(data: Dataset, releases: Sequence[ReleaseTable], subject: str) -> None:
+    if any("YES" in (release.verdicts or ()) for release in releases):
+        return
+    if data.level == "commit":
+        problem, advice = "has a row per commit, and so no inconsistent label", ""
+    elif all(release.verdicts is None for release in releases):
+        problem = "has no isInconsistentLabel column"
+        advice = " To audit it, run `labelkit scan REPO --dataset DATASET`, and evaluate that output."
+    else:
+        problem = "has no inconsistent label (no YES row)"
+        advice = " To study inconsistent labels, give uncleaned data, or mine with `--labeller szz`."
+    raise InputError(
+        f"{subject} {problem}, so there is no cleaning to evaluate. To train and test predictors on it, run "
+        f"`{_benchmark_command(data)}`.{advice}"
+    )
+
+
+def _benchmark_command(data: Dataset) -> str:
+    words = ["labelkit", "benchmark", *([str(path) for path in data.inputs] or ["DATASET"])]
+    if len(data.projects()) == 1:
+        is_alone = len(data.releases) == 1 and own_split(data) == "release"
+        words += ["--train", "OTHER_PROJECTS"] if is_alone else ["--split", own_split(data)]
+    words += [word for name, column in data.options.items() if column for word in (f"--{name}", column)]
+    return shlex.join(words + ["--keep-young"] * any(release.young for release in data.releases))
+
+
+def _hindsight(pairing: Pairing, pairs: pd.DataFrame) -> list[str]:
+    """A note if the dates show that training labels rest on fixes made after the test release."""
+    by_name, late = {name: release for release, name in pairing.names.items()}, 0
+    for train, test in zip(pairs["train"], pairs["test"], strict=True):
+        known, day = known_since(by_name[train]), released(by_name[test])
+        if known is not None and day is not None:
+            late += bool(((known > day) & (np.array(by_name[train].labels) > 0)).any())
+    note = (
+        f"In {late:,} of {len(pairs):,} pairs, the training labels know of bugs that were fixed after the "
+        "test release. `labelkit benchmark --split release` trains only on the labels known by then."
+    )
+    return [note] * bool(late)
 
 
 def _measures(releases: Sequence[ReleaseTable], methods: Mapping[str, cpdp.Method]) -> Sequence[str]:

@@ -143,7 +143,7 @@ class Pairing:
             rows = np.flatnonzero(verdicts != "NA")
             self._audited[release, features] = cpdp.Audited(
                 self.names[release],
-                as_arrays(release, features).take(rows),
+                as_arrays([release], features).take(rows),
                 inconsistent=verdicts[rows] == "YES",
                 code=release.hashes and [release.hashes[row] for row in rows],
                 feature_names=features,

@@ -76,11 +76,11 @@ def _flagged_rows(table: Table, detectors: list[str]) -> list[Section]:
 
 
 def _benchmark(result: "BenchmarkResult") -> Page:
-    introduction = f"Each release is the target in turn, and the other projects train. {_BOXES}"
+    introduction = f"Tested on {result.setting}. {_BOXES}"
     sections = [Section("Methods", introduction, figures_of(result)), *_statistics(result)]
     key_figures = {key: f"{getattr(result.counts, key):,}" for key in ("projects", "releases", "modules")}
     key_figures |= {"methods": str(len(result.means)), "protocol": result.protocol}
-    return Page("Cross-project benchmark", sections, key_figures)
+    return Page("Defect predictors compared", sections, key_figures)
 
 
 def _evaluate(result: "EvaluateResult") -> Page:

@@ -3,23 +3,34 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from math import isnan
 from typing import Any
 
 import pandas as pd
 
 from cpdp import LEARNERS, MEASURES, METHODS
-from cpdp.latex import latex_table
+from cpdp.latex import means_table
 from cpdp.measures import LOWER_IS_BETTER
 from cpdp.statistics import FEWEST_PAIRS, NO_DIFFERENCE
 from labelkit.datasets.tables import Table
 from labelkit.prediction.benchmarking import Benchmark
 from labelkit.results.base import Result
 from labelkit.results.charts import Chart, box_plots, effort_curves
-from labelkit.results.statistics import csv_of, in_words, p_text, plain, record, statistics_latex, tests_table
+from labelkit.results.statistics import (
+    csv_of,
+    exact_csv,
+    in_words,
+    p_text,
+    plain,
+    record,
+    statistics_latex,
+    tests_table,
+)
 
 _SHOWN = ["F1", "AUC", "MCC", "IFA", "PII@20%", "CostEffort@20%", "Popt"]
 _TESTED = ["AUC", "CostEffort@20%", "IFA"]
 _FOUND = "CostEffort@20%"
+_ROWS = {"file": "modules", "method": "functions", "commit": "commits"}
 _MEANINGS = {
     "CostEffort@20%": "The share of defective modules found in 20% of the code.",
     "PII@20%": "The share of modules opened to inspect 20% of the code.",
@@ -62,11 +73,34 @@ class BenchmarkResult(Benchmark, Result):
         return both.sort_index().reset_index(drop=True)
 
     @property
+    def units(self) -> str:
+        """What is tested one by one, and averaged over."""
+        return "periods" if self.split == "time" else "projects" if self.level == "commit" else "releases"
+
+    @property
+    def setting(self) -> str:
+        """What was tested and what trained, as a phrase."""
+        count, projects = self.counts.releases, self.results["project"].unique()
+        tested = f"{count:,} {self.units if count > 1 else self.units[:-1]}"
+        if self.units != "projects":
+            tested += f" of {projects[0]}" if len(projects) == 1 else f" of {len(projects):,} projects"
+        if self.training:
+            return f"{tested}, trained on {self.training.name}"
+        if self.split == "project":
+            return f"{tested}, trained on the other projects"
+        labels = "their final labels" if self.hindsight else "the labels known by then"
+        if 0 < len(self.hindsight) < len(projects):
+            labels = "the labels known by then where dates tell"
+        return f"{tested}, trained on earlier {self.units} with {labels}"
+
+    @property
     def headline(self) -> str:
         counts, name = self.counts, self.reference
+        area = self.ranks.set_index(["measure", "method"]).loc["AUC", name]
+        interval = "" if isnan(area["low"]) else f" (95% interval {area['low']:.2f} to {area['high']:.2f})"
         sentences = [
-            f"Over {counts.releases} releases of {counts.projects} projects ({self.protocol} "
-            f"protocol), {self._finds(name)}, with an AUC of {self.means.loc[name, 'AUC']:.2f}."
+            f"Over {self.setting} ({self.protocol} protocol), {self._finds(name)}, with an AUC of "
+            f"{area['mean']:.2f}{interval}."
         ]
         if len(self.means) == 1:
             return sentences[0]
@@ -74,7 +108,7 @@ class BenchmarkResult(Benchmark, Result):
         if self.means.loc[best, _FOUND] > self.means.loc[name, _FOUND]:
             sentences.append(f"At the top, {self._finds(best)}.")
         if counts.releases < FEWEST_PAIRS:
-            sentences.append(f"No difference can be significant with under {FEWEST_PAIRS} releases.")
+            sentences.append(f"No difference can be significant with under {FEWEST_PAIRS} {self.units}.")
         else:
             sentences.append(self._standing(name))
         return " ".join(sentences)
@@ -84,16 +118,30 @@ class BenchmarkResult(Benchmark, Result):
         return tests_table(self.comparison, ["measure", "first", "second"])
 
     def own_summary(self) -> dict[str, Any]:
-        return self._fields("protocol", "options", "counts", "features", "undefined", "skipped")
+        return self._fields(
+            "protocol", "options", "counts", "features", "training", "hindsight", "undefined", "skipped"
+        )
 
     @property
     def summary(self) -> dict[str, Any]:
-        return super().summary | {"means": {name: plain(row) for name, row in self.means.iterrows()}}
+        ranks = self.ranks.pivot(index="method", columns="measure", values="rank").loc[
+            self.means.index, list(MEASURES)
+        ]
+        return super().summary | {
+            "means": {name: plain(row) for name, row in self.means.iterrows()},
+            "ranks": ranks.to_dict("index"),
+        }
 
     def overview(self) -> list[Table]:
-        tables = [
-            Table.of(self.means[_SHOWN].reset_index(), f"Means over releases ({self.protocol} protocol)")
+        ranks = self.ranks.set_index(["method", "measure"])
+        ranked = [
+            [method, *(_ranked(ranks.loc[method, name], name) for name in _TESTED)]
+            for method in self.means.index
         ]
+        tables = [
+            Table.of(self.means[_SHOWN].reset_index(), f"Means over {self.units} ({self.protocol} protocol)"),
+            Table(["method", *_TESTED], ranked, "Scott-Knott ESD rank, and 95% interval of the mean"),
+        ][: 1 + (self.counts.releases > 1)]
         compared = self.against(self.reference)
         rows = [
             [name, row.second, record(row), p_text(row.p_adjusted), row.cliffs_delta, row.r, row.verdict]
@@ -109,9 +157,11 @@ class BenchmarkResult(Benchmark, Result):
         methods = list(self.means.index)
         found = self.curves.groupby(["method", "effort"])["found"].mean()
         curves = effort_curves(
-            {name: list(found[name].items()) for name in methods}, "Defective modules found", 0.2
+            {name: list(found[name].items()) for name in methods}, f"Defective {_ROWS[self.level]} found", 0.2
         )
-        charts = [Chart("Effort curves", "Means over releases. A random order follows the diagonal.", curves)]
+        charts = [
+            Chart("Effort curves", f"Means over {self.units}. A random order follows the diagonal.", curves)
+        ]
         by_method = self.results.groupby("method")
         for measure, meaning in _MEANINGS.items():
             samples = {name: by_method.get_group(name)[measure].astype(float).tolist() for name in methods}
@@ -121,18 +171,24 @@ class BenchmarkResult(Benchmark, Result):
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         yield "results.csv", csv_of(self.results)
+        if self.options["seeds"] != 1:
+            yield "runs.csv", csv_of(self.runs)
+        yield "ranks.csv", csv_of(self.ranks)
+        yield "predictions.csv", exact_csv(self.predictions)
         yield "comparison.csv", csv_of(self.comparison.assign(protocol=self.protocol))
         setting = f"{self.project}, {self.protocol} protocol"
-        means = latex_table(self.means[_SHOWN].reset_index(), f"Means over releases ({setting}).")
+        means = means_table(self.ranks, _SHOWN, f"Means over {self.setting} ({setting}).")
+        yield "means.tex", means.encode("utf-8", "backslashreplace")
         keys = ["measure", "first", "second"]
         tests = statistics_latex(self.comparison, keys, f"Methods compared ({setting}).")
         yield "comparison.tex", f"{means}\n{tests}".encode("utf-8", "backslashreplace")
 
     def _finds(self, method: str) -> str:
-        means = self.means.loc[method]
+        means, rows = self.means.loc[method], _ROWS[self.level]
+        code = "changed lines" if self.level == "commit" else "code"
         return (
-            f"{method} finds {means[_FOUND]:.0%} of the defective modules in 20% of the code, by opening "
-            f"{means['PII@20%']:.0%} of the modules, after {means['IFA']:.1f} initial false alarms"
+            f"{method} finds {means[_FOUND]:.0%} of the defective {rows} in 20% of the {code}, by opening "
+            f"{means['PII@20%']:.0%} of the {rows}, after {means['IFA']:.1f} initial false alarms"
         )
 
     def _standing(self, method: str) -> str:
@@ -146,3 +202,12 @@ class BenchmarkResult(Benchmark, Result):
             if (others := list(compared.loc[compared["verdict"] == verdict, "second"]))
         ]
         return f"Within that budget {method} finds {'; '.join(parts)}."
+
+
+def _ranked(row: pd.Series, measure: str) -> str:
+    decimals = 1 if measure == "IFA" else 3
+    return (
+        ""
+        if pd.isna(row["rank"])
+        else f"{row['rank']:.0f}  [{row['low']:.{decimals}f}, {row['high']:.{decimals}f}]"
+    )

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from labelkit.audit.labelling import Labelling
+from labelkit.datasets.fix_dates import FixDates
 from labelkit.datasets.layout import ISSUES_FILE
 from labelkit.datasets.tables import Table
 from labelkit.mining.coverage import Coverage, misparse_notes
@@ -32,15 +33,15 @@ class MineResult(AuditedResult):
     @classmethod
     def of(cls, labelling: Labelling) -> "MineResult":
         run, chosen, dataset = labelling.first, labelling.options, labelling.dataset()
-        coverage = labelling.coverage()
+        coverage, bugs = labelling.coverage(), labelling.bug_table()
         return cls(
             project=dataset.name,
             options={"labeller": run.findings.labeller, **chosen.options},
-            dataset=dataset,
+            dataset=dataset.with_releases(FixDates(bugs, run.findings.releases).attach(dataset.releases)),
             findings=run.findings,
             background=labelling.background(),
             fix_table=labelling.fix_table(),
-            bug_table=labelling.bug_table(),
+            bug_table=bugs,
             saved_issues=labelling.sources.issues.dump() if labelling.sources.issues else None,
             coverage=coverage,
             maturity=run.maturity,

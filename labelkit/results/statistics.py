@@ -1,17 +1,21 @@
 """How `benchmark` and `evaluate` write and word their statistics."""
 
+import io
 from collections.abc import Iterable, Sequence
 from math import isnan
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cpdp.latex import latex_table
 from labelkit.datasets.tables import Table
+from labelkit.datasets.tables.table import csv_text, guarded
 
 # Six decimals say all that a measure can, and hide last-bit differences between machines.
 _DECIMALS = 6
 _P_VALUES = ("p", "p_adjusted")
+_ROWS_AT_ONCE = 50_000
 
 
 def csv_of(frame: pd.DataFrame) -> bytes:
@@ -23,6 +27,27 @@ def csv_of(frame: pd.DataFrame) -> bytes:
             # Adding 0 turns -0.0 into 0.0.
             rounded[name] = frame[name].round(_DECIMALS) + 0.0
     return Table.of(rounded).csv()
+
+
+def exact_csv(frame: pd.DataFrame) -> bytes:
+    """With every digit, since rounding would tie scores, and in pieces, since there may be millions."""
+    content = io.BytesIO()
+    content.write(Table(list(frame.columns), []).csv())
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        columns = (_cells(column) for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items())
+        content.write(csv_text(zip(*columns, strict=True)).encode("utf-8", "backslashreplace"))
+    return content.getvalue()
+
+
+def _cells(column: pd.Series) -> list[str]:
+    """Each distinct value is written once."""
+    codes, values = column.factorize()
+    text = (
+        map(str, values.tolist())
+        if pd.api.types.is_numeric_dtype(column)
+        else map(guarded, map(str, values.tolist()))
+    )
+    return np.array([*text, ""], dtype=object)[codes].tolist()
 
 
 def plain(values: pd.Series) -> dict[str, float | None]:

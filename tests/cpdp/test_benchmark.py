@@ -161,7 +161,9 @@ def test_data_that_cannot_be_benchmarked_is_refused_with_the_cause(write_release
     unlike = projects | {"dog/dog-1.csv": pd.DataFrame({"CountLineCode": [3], "bug": [1]})}
 
     with pytest.raises(labelkit.InputError, match=r"needs two projects.*only ant"):
-        labelkit.benchmark(write_releases(projects) / "ant")
+        labelkit.benchmark(
+            write_releases({p: rows if "ant" in p else rows[:4] for p, rows in projects.items()})
+        )
     with pytest.raises(labelkit.InputError, match="--effort"):
         labelkit.benchmark(write_releases(without_size, "without-size"))
     with pytest.raises(labelkit.InputError, match="share no numeric column"):

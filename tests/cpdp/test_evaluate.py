@@ -42,7 +42,7 @@ def test_the_command_finds_planted_noise_and_says_so(cli, write_releases, audite
     assert results.loc[0, ["train", "test"]].tolist() == ["shop/shop-1.0.csv", "shop/shop-1.1.csv"]
     assert "Noisy test labels understate F1" in run.stdout
     assert summary["verdicts"]["F1"]["NC against NN"] == {"lr": "better"}
-    assert "mine --until" in summary["warnings"][-1]
+    assert summary["warnings"] == []
 
 
 def test_no_test_row_reaches_smote_cfs_or_scaling(write_releases, audited, monkeypatch):

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
@@ -194,3 +196,17 @@ def test_triage_is_blind_to_the_units_of_a_release(make_release, training):
 def test_triage_refuses_training_data_without_a_defect(make_release):
     with pytest.raises(cpdp.CpdpError, match="both defective and clean"):
         cpdp.Triage().fit([replace(make_release(1), labels=np.zeros(40))])
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from([-2.5, -1, -0.0, 0, 1e-9, 3, np.nan]), min_size=4, max_size=4), min_size=1
+    )
+)
+def test_the_blind_order_shuffles_the_rows_as_sorted_column_by_column(rows):
+    cells = np.array(rows)
+    release = cpdp.Release(cells[:, :2], cells[:, 2] > 0, cells[:, 3] > 0)
+
+    by_content = np.lexsort((release.labels, release.loc, *release.features.T))
+
+    assert release.blind_order(5).tolist() == np.random.default_rng(5).permutation(by_content).tolist()

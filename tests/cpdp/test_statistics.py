@@ -5,9 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from cpdp import MEASURES
 from cpdp.experiments.importance import ranking_shift
-from cpdp.latex import latex_table
-from cpdp.statistics import cliffs_delta, compare_pairs, judged, wilcoxon
+from cpdp.latex import latex_table, means_table
+from cpdp.statistics import (
+    cliffs_delta,
+    compare_pairs,
+    confidence_interval,
+    judged,
+    ranked_means,
+    scott_knott_esd,
+    wilcoxon,
+)
 
 small_numbers = st.lists(st.integers(-4, 4), min_size=2, max_size=7).map(np.array)
 
@@ -77,3 +86,40 @@ def test_a_reversed_ranking_of_features_is_the_largest_shift():
     assert ranking_shift(before, np.array([1.0, 2, 3, 4, 0])) == pytest.approx(
         {"top_changed": 1, "top3_kept": 2 / 3, "rank_correlation": -1}
     )
+
+
+@pytest.mark.parametrize(
+    ("shifts", "ranks"),
+    [
+        ([0, 0.3, 0.7, 0.9, 1.4, 5], [4, 4, 3, 3, 2, 1]),
+        ([0, 0.1, 0.2, 2, 2.4, 2.5], [3, 3, 3, 2, 1, 1]),
+        ([0, 0.44, 0.89], [2, 2, 1]),
+    ],
+)
+def test_scott_knott_ranks_are_those_of_the_authors_r_package(shifts, ranks):
+    found = scott_knott_esd({shift: np.array([-3, -1, 0, 1, 3]) + shift for shift in shifts})
+
+    assert [found[shift] for shift in shifts] == ranks
+
+
+def test_an_interval_counts_projects_where_there_are_several():
+    values = np.random.default_rng(0).random((4, 5))
+
+    def student(sample):
+        return pytest.approx(tuple(stats.ttest_1samp(sample, 0).confidence_interval()))
+
+    assert confidence_interval(values.ravel(), np.repeat(list("abcd"), 5)) == student(values.mean(axis=1))
+    assert confidence_interval(values[0], ["a"] * 5) == student(values[0])
+
+
+def test_the_paper_table_marks_the_best_mean_whichever_way_is_better():
+    results = pd.DataFrame(
+        {"project": "p", "method": ["a_1"] * 2 + ["b"] * 2} | dict.fromkeys(MEASURES, (0.9, 1, 0.1, 0.1))
+    )
+    results["MCC"] = np.nan
+
+    text = means_table(ranked_means(results), ["AUC", "PF", "MCC"], "Means.")
+
+    assert r"a\_1 & $\mathbf{0.950}^{1}$ & $0.950^{2}$ & -- \\" in text
+    assert r"b & $0.100^{2}$ & $\mathbf{0.100}^{1}$ & -- \\" in text
+    assert "[0.315, 1.000]" in text
