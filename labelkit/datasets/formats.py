@@ -17,7 +17,7 @@ from labelkit.datasets.tables.table import csv_text
 from labelkit.datasets.tables.text import COMPRESSIONS, MAX_FILE_BYTES, File, open_text, read_bytes
 from labelkit.runtime.errors import InputError
 
-FORMATS = "CSV, TSV, ARFF, JSON Lines, Parquet or .xlsx"
+FORMATS = "CSV, TSV, ARFF, JSON Lines, Parquet and .xlsx"
 _JSON_LINES = (".jsonl", ".ndjson")
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".arff", *_JSON_LINES)
 _SUFFIXES = {

@@ -1,15 +1,17 @@
-"""Which files make up a data set, and which project each belongs to."""
+"""Which files make up a data set, and what an output folder remembers of them."""
 
 import json
 import os
-from collections import Counter
+import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from labelkit.datasets.columns import Choices
-from labelkit.datasets.tables import read_text
+from labelkit.datasets.formats import FORMATS, is_table
+from labelkit.datasets.source_table import split_suffix
+from labelkit.datasets.tables.text import File, read_bytes
 from labelkit.output.folders import DATA_FOLDER, DEFAULT_PARENT, YOUNG_FOLDER
 from labelkit.runtime.about import OUTPUT_FORMAT
 from labelkit.runtime.errors import InputError
@@ -18,8 +20,9 @@ from labelkit.runtime.versions import parse_version, version_key
 CODE_FILE, LABELS_FILE = "code.csv", "labels.csv"
 EVIDENCE_FILE, ISSUES_FILE = "evidence.json", "issues.json"
 
-_SUFFIXES = (".csv", ".tsv", ".arff", ".parquet")
-_UNREAD_SUFFIXES = (".xls", ".xlsx", ".ods", ".zip", ".gz")
+NOT_A_TABLE = f"only {FORMATS} files are read"
+MAX_ZIP_MEMBERS, MAX_ZIP_BYTES = 20_000, 4 << 30
+
 _WRITE_DATA = ("mine", "scan", "clean")
 _ROW_FOLDERS = (DATA_FOLDER, YOUNG_FOLDER)
 
@@ -28,7 +31,7 @@ _ROW_FOLDERS = (DATA_FOLDER, YOUNG_FOLDER)
 class OutputFolder:
     """What a folder that labelkit wrote remembers of its data."""
 
-    folder: Path
+    folder: File
     command: str
     project: str
     choices: Choices
@@ -38,21 +41,28 @@ class OutputFolder:
     """The files of the releases that the summary marks young."""
     unasked: frozenset[str]
     """Those of them that format 1 put in `data/` although the user had not named them."""
+    release_names: tuple[str, ...]
+    """As they stand in the names of files."""
+    holds_one_project: bool
 
     def place_of(self, file: object) -> tuple[str, str]:
         """Whether a file of rows is in `data` or in `young`, and its path there."""
-        top, _, path = Path(os.path.relpath(str(file), self.folder)).as_posix().partition("/")
+        top, _, path = Path(os.path.relpath(str(file), str(self.folder))).as_posix().partition("/")
         return top, path
 
 
 @dataclass(frozen=True)
 class DataFile:
-    file: Path
+    file: File
     path: PurePosixPath
     """Inside the data set, where an output folder's `data/` and `young/` do not count."""
     output: OutputFolder | None = None
     named: bool = False
     """Whether the user named this very file."""
+
+    @property
+    def stem(self) -> str:
+        return split_suffix(self.path.name)[0]
 
 
 @dataclass
@@ -63,87 +73,57 @@ class Layout:
 
 
 def release_file(project: str, release: str, format: str = "csv") -> str:
-    return f"{project}-{release}.{format}".replace("/", "-").replace("\\", "-").replace(":", "-").lstrip(".")
+    return file_name(f"{project}-{release}.{format}")
+
+
+def file_name(text: str) -> str:
+    return text.replace("/", "-").replace("\\", "-").replace(":", "-").lstrip(".")
 
 
 def find_layout(sources: Sequence[Path]) -> Layout:
     if not sources:
-        raise InputError("No data set was given. Name a CSV or ARFF file, or a folder of them.")
+        raise InputError("No data set was given. Name its files, or their folder.")
     for source in sources:
         if not source.exists():
             raise InputError(f"The data set {source} does not exist. Check the path.")
     # Not resolved: a link's own name is what names the release or project.
     absolute = {Path(os.path.abspath(source)): source for source in sources}  # noqa: PTH100
-    layout = Layout(Path(os.path.commonpath([path if path.is_dir() else path.parent for path in absolute])))
+    folders = [path if path.is_dir() or _is_zip(path) else path.parent for path in absolute]
+    layout = Layout(Path(os.path.commonpath(folders)))
     for path, source in sorted(absolute.items()):
         output = _enclosing_output(path)
         parts = list(path.relative_to(layout.root).parts)
-        if output and output.folder.is_relative_to(layout.root):
-            del parts[len(output.folder.relative_to(layout.root).parts)]
+        if output and (folder := Path(str(output.folder))).is_relative_to(layout.root):
+            del parts[len(folder.relative_to(layout.root).parts)]
         inside = PurePosixPath(*parts)
         if source.is_dir():
             layout.files += _walk(source, inside, output, layout.skipped, frozenset())
+        elif _is_zip(source):
+            layout.files += _walk_zip(source, inside, layout.skipped)
         else:
             layout.files.append(DataFile(source, inside, output, named=True))
-    layout.files = list({(found.path, os.path.abspath(found.file)): found for found in layout.files}.values())  # noqa: PTH100
+    once = {(found.path, os.path.abspath(str(found.file))): found for found in layout.files}  # noqa: PTH100
+    layout.files = list(once.values())
     if not layout.files:
         unread = "".join(f" {path}: {reason}." for path, reason in list(layout.skipped.items())[:3])
         raise InputError(
-            f"{', '.join(map(str, sources))} holds no CSV or ARFF file of a data set.{unread} "
-            "Give such files, or an output folder of mine, scan or clean."
+            f"{', '.join(map(str, sources))} holds no file of a data set.{unread} "
+            "Give its tables, or an output folder of mine, scan or clean."
         )
     return layout
 
 
-def project_names(root: Path, files: Sequence[DataFile]) -> list[str]:
-    """A project is a folder, and is called by as little of the folder's path as tells it from the others."""
-    folders: dict[PurePosixPath, list[DataFile]] = {}
-    for found in files:
-        folders.setdefault(found.path.parent, []).append(found)
-    names = {folder: _folder_project(root, members) for folder, members in folders.items()}
-    uses = Counter(names.values())
-    prefixes = [_prefix(found.path.stem) for found in files]
-    if len(folders) == 1 and all(prefixes) and len({prefix.casefold() for prefix in prefixes}) > 1:
-        return [prefix.lower() for prefix in prefixes]
-    return [
-        names[folder] if uses[names[folder]] == 1 or not folder.name else str(folder)
-        for folder in (found.path.parent for found in files)
-    ]
-
-
-def _folder_project(root: Path, members: list[DataFile]) -> str:
-    first = members[0]
-    if first.output and "/" not in first.output.place_of(first.file)[1]:
-        return first.output.project
-    if first.path.parent.name:
-        return first.path.parent.name
-    prefixes = {_prefix(found.path.stem).casefold() for found in members}
-    if len(prefixes) == 1 and all(prefixes):
-        return _prefix(first.path.stem)
-    if len(members) == 1 and first.named and not parse_version(first.path.stem):
-        return first.path.stem
-    return root.name or "data"
-
-
-def _prefix(stem: str) -> str:
-    """What comes before the version, as the file's name has it."""
-    version = parse_version(stem)
-    if version is None or not version.prefix:
-        return ""
-    start = stem.replace("_", ".").replace("-", ".").find(version.number)
-    return stem[:start].removesuffix("-v").removesuffix("_v").rstrip("-_. ")
-
-
 def _walk(
-    folder: Path,
+    folder: File,
     inside: PurePosixPath,
     output: OutputFolder | None,
     skipped: dict[str, str],
     above: frozenset[Path],
 ) -> Iterator[DataFile]:
-    if folder.resolve() in above:
-        return
-    above |= {folder.resolve()}
+    if isinstance(folder, Path):
+        if folder.resolve() in above:
+            return
+        above |= {folder.resolve()}
     own = _output_folder(folder)
     # In a corpus's folder, these names may be those of projects.
     parts = [
@@ -155,15 +135,48 @@ def _walk(
         return
     if own and own.command not in _WRITE_DATA:
         skipped[str(inside / "summary.json")] = f"the output of {own.command} is not a data set"
-    for entry in sorted(folder.iterdir()):
+    entries: list[File] = list(folder.iterdir())
+    for entry in sorted(entries, key=lambda entry: entry.name):
         if entry.name.startswith((".", "~$")) or entry.name in (DEFAULT_PARENT, "__MACOSX"):
             continue
         if entry.is_dir():
             yield from _walk(entry, inside / entry.name, output, skipped, above)
-        elif entry.suffix.lower() in _SUFFIXES and not own:
+        elif own:
+            continue
+        elif is_table(entry.name):
             yield DataFile(entry, inside / entry.name, output)
-        elif entry.suffix.lower() in _UNREAD_SUFFIXES:
-            skipped[str(inside / entry.name)] = "only CSV and ARFF files are read"
+        elif isinstance(entry, Path) and _is_zip(entry):
+            yield from _walk_zip(entry, inside / entry.name, skipped)
+        else:
+            skipped[str(inside / entry.name)] = NOT_A_TABLE
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and not path.is_dir()
+
+
+def _walk_zip(archive: Path, inside: PurePosixPath, skipped: dict[str, str]) -> list[DataFile]:
+    """An archive of one table stands for that file, and any other for a folder."""
+    try:
+        zipped = zipfile.ZipFile(archive)
+    except (zipfile.BadZipFile, OSError):
+        raise InputError(
+            f"{archive} is not a whole zip archive. Download it again, or move it away."
+        ) from None
+    members = zipped.infolist()
+    if len(members) > MAX_ZIP_MEMBERS or sum(member.file_size for member in members) > MAX_ZIP_BYTES:
+        raise InputError(
+            f"{archive} is past the limit of {MAX_ZIP_MEMBERS:,} members and {MAX_ZIP_BYTES >> 30} GB "
+            "unpacked. Unpack its tables, and move it away."
+        )
+    folder = inside.with_name(archive.stem) if inside.name else inside
+    files = list(_walk(zipfile.Path(zipped), folder, None, skipped, frozenset()))
+    tables = [found for found in files if found.file.suffix.lower() != ".txt"] or files
+    if len(tables) == 1 and not (only := tables[0]).output:
+        stem = split_suffix(archive.stem)[0] if is_table(archive.stem) else archive.stem
+        name = only.path.name if parse_version(only.stem) else stem + split_suffix(only.path.name)[1]
+        files[files.index(only)] = replace(only, path=inside.parent / name, named=not inside.name)
+    return files
 
 
 def _enclosing_output(path: Path) -> OutputFolder | None:
@@ -173,12 +186,12 @@ def _enclosing_output(path: Path) -> OutputFolder | None:
     return next((output for output in folders if output and output.command in _WRITE_DATA), None)
 
 
-def _output_folder(folder: Path) -> OutputFolder | None:
+def _output_folder(folder: File) -> OutputFolder | None:
     path = folder / "summary.json"
     if not path.is_file():
         return None
     try:
-        summary: Any = json.loads(read_text(path, own=True))
+        summary: Any = json.loads(read_bytes(path, own=True))
     except (ValueError, RecursionError):
         raise InputError(
             f"{path} is not valid JSON. Write the folder again, or move the file away."
@@ -192,7 +205,7 @@ def _output_folder(folder: Path) -> OutputFolder | None:
         )
     options = summary.get("options") or {}
     choices = Choices(options.get("label"), options.get("module"), options.get("effort"))
-    project = summary.get("project") or folder.resolve().name
+    project = summary.get("project") or (folder.resolve() if isinstance(folder, Path) else folder).name
     given = set(map(version_key, options.get("release") or ()))
     keeps_all = options.get("tags") or options.get("every")
     releases = summary.get("releases", ()) if given or keeps_all else ()
@@ -201,14 +214,19 @@ def _output_folder(folder: Path) -> OutputFolder | None:
         for own in releases
         if own["commit"] and (keeps_all or version_key(own["release"]) in given)
     )
+    listed = [own for own in summary.get("releases", ()) if isinstance(own, dict)]
     young = {
         own.get("file") or release_file(project, own["release"], options.get("format", "csv")): version_key(
             own["release"]
         )
-        for own in summary.get("releases", ())
-        if isinstance(own, dict) and own.get("young")
+        for own in listed
+        if own.get("young")
     }
     named = given | set(map(version_key, options.get("releases") or ()))
     unasked = frozenset(file for file, key in young.items() if summary["format"] == 1 and key not in named)
     command = summary.get("command", "mine")
-    return OutputFolder(folder, command, project, choices, commits, frozenset(young), unasked)
+    names = tuple(file_name(own["release"]) for own in listed)
+    one_project = len({own.get("project") for own in listed}) < 2
+    return OutputFolder(
+        folder, command, project, choices, commits, frozenset(young), unasked, names, one_project
+    )

@@ -1,22 +1,32 @@
 """From whatever the user has to a `Dataset`."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from labelkit.datasets.columns import Choices, label_candidates, wanted_label
 from labelkit.datasets.dataset import Dataset, attach_hashes
 from labelkit.datasets.formats import read_file
-from labelkit.datasets.layout import DataFile, OutputFolder, find_layout, project_names, release_file
+from labelkit.datasets.layout import (
+    DataFile,
+    Layout,
+    OutputFolder,
+    file_name,
+    find_layout,
+    release_file,
+)
+from labelkit.datasets.naming import project_names, refuse_copies, release_stems, same_release
 from labelkit.datasets.release_table import Place, ReleaseTable, releases_of
 from labelkit.datasets.source_table import SourceTable, TextTable
 from labelkit.datasets.tables import NoHeader
 from labelkit.output.folders import YOUNG_FOLDER
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.progress import track
-from labelkit.runtime.versions import version_key
+from labelkit.runtime.versions import parse_version, version_key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +43,8 @@ DatasetSource: TypeAlias = (
 )
 
 _FRAME_PROJECT = "data"
+_ID_OR_TIME = re.compile(r"\d{6,}|\d\S*[ T]\d\d?:\d\d.*")
+_NO_LABEL = "no label column was found"
 
 
 def read_dataset(
@@ -73,24 +85,21 @@ def _dataset_in(source: Any) -> Dataset | None:
 
 def _from_files(paths: list[Path], choices: Choices) -> Dataset:
     layout = find_layout(paths)
-    tables: dict[DataFile, SourceTable] = {}
-    strangers: dict[DataFile, NoHeader] = {}
-    for found in track(layout.files, "Reading the data set"):
-        try:
-            tables[found] = _read_file(found, _choices_for(found, choices).label)
-        except NoHeader as error:
-            strangers[found] = error
-    for found, refusal in strangers.items():
-        if found.named or not tables or _looks_like_a_release(found, refusal, tables):
-            raise refusal
-        layout.skipped[str(found.path)] = "it has no label column"
+    tables = _read_tables(layout, choices)
+    refuse_copies(tables)
 
+    def modules(found: DataFile) -> set[str]:
+        read = releases_of(tables[found], Place(str(found.path), ""), _choices_for(found, choices))
+        return {module for release in read for module in release.modules or ()}
+
+    root = layout.root.name.removesuffix(".zip")
+    project_of, stem_of = project_names(root, list(tables), modules), release_stems(list(tables))
     by_output: dict[OutputFolder | None, list[ReleaseTable]] = {}
-    warnings = [f"Skipped {path}: {reason}." for path, reason in layout.skipped.items()]
-    for (found, table), project in zip(tables.items(), project_names(layout.root, list(tables)), strict=True):
+    warnings = _skipped_notes(layout.skipped)
+    for found, table in tables.items():
         if not len(table) and not found.output:
             raise InputError(f"{found.file} has a header but no rows. Remove the file, or fill it.")
-        place = Place(str(found.path), project, _mined_release(found))
+        place = Place(str(found.path), project_of[found], _mined_release(found), stem_of[found])
         releases = releases_of(table, place, _choices_for(found, choices))
         if found.output and _other_label(choices, found.output.choices):
             releases = _without_stale_verdicts(
@@ -104,7 +113,7 @@ def _from_files(paths: list[Path], choices: Choices) -> Dataset:
     remembered = {_choices_for(found, choices) for found in tables}
     projects = {release.project for release in releases}
     outputs = [output for output in by_output if output]
-    several = outputs[0].project if len(by_output) == len(outputs) == 1 else layout.root.name
+    several = outputs[0].project if len(by_output) == len(outputs) == 1 else root
     return Dataset(
         name=projects.pop() if len(projects) == 1 else several,
         releases=_in_order(releases),
@@ -130,30 +139,72 @@ def _choices_for(found: DataFile, choices: Choices) -> Choices:
     return choices.over(found.output.choices) if found.output else choices
 
 
-def _read_file(found: DataFile, label: str | None) -> SourceTable:
-    def is_header(names: list[str]) -> bool:
-        return bool(label_candidates(names, label))
+def _read_tables(layout: Layout, choices: Choices) -> dict[DataFile, SourceTable]:
+    """What is passed over goes into `layout.skipped`."""
+    tables: dict[DataFile, SourceTable] = {}
+    strangers: dict[DataFile, InputError] = {}
+    for found in track(layout.files, "Reading the data set"):
+        label = _choices_for(found, choices).label
+        is_header = partial(_is_header, label, 2 if _may_be_prose(found) else 1)
+        try:
+            sheets = read_file(found.file, is_header, wanted_label(label), own=bool(found.output))
+        except InputError as error:
+            if not (isinstance(error, NoHeader) or _may_be_prose(found)):
+                raise
+            strangers[found] = error
+            continue
+        several = sum(table is not None for table in sheets.values()) > 1
+        for title, table in sheets.items():
+            path = found.path.parent / found.stem / file_name(f"{title}.xlsx")
+            if table is None:
+                layout.skipped[f"{found.path}, sheet {title}"] = _NO_LABEL
+            else:
+                tables[replace(found, path=path) if several else found] = table
+    for found, refusal in strangers.items():
+        widest = refusal.widest_row if isinstance(refusal, NoHeader) else ()
+        if found.named or not tables or _looks_like_a_release(found, widest, tables):
+            raise refusal
+        layout.skipped[str(found.path)] = _NO_LABEL if widest else "it is not a table"
+    return tables
 
-    table = read_file(found.file, is_header, wanted_label(label), own=bool(found.output))[""]
-    assert table is not None
-    return table
+
+def _is_header(label: str | None, least_width: int, names: list[str]) -> bool:
+    # A row of an issue list holds `Bug` too.
+    is_row = any(map(_ID_OR_TIME.fullmatch, names))
+    return len(names) >= least_width and not is_row and bool(label_candidates(names, label))
 
 
-def _looks_like_a_release(found: DataFile, refusal: NoHeader, tables: Mapping[DataFile, SourceTable]) -> bool:
-    """A list of pairs or of results may lie beside the releases. A release that lost its label may not."""
-    names = {name.casefold() for name in refusal.widest_row}
+def _may_be_prose(found: DataFile) -> bool:
+    return found.path.suffix.lower() == ".txt" and not found.named and not parse_version(found.stem)
+
+
+def _looks_like_a_release(
+    found: DataFile, header: Sequence[str], tables: Mapping[DataFile, SourceTable]
+) -> bool:
+    """A list of pairs or lines may lie beside the releases. A release that lost its label may not."""
+    if any(same_release(found, other) for other in tables):
+        return False
+    names = {name.casefold() for name in header}
     for other, table in tables.items():
         shared = names & {name.casefold() for name in table.columns}
-        if 2 * len(shared) >= len(table.columns):
+        if 2 * len(shared) >= len(table.columns) and not _may_be_prose(found):
             return True
-        if other.path.parent == found.path.parent and len(refusal.widest_row) == len(table.columns):
-            return True
+        if other.path.parent == found.path.parent and len(header) == len(table.columns):
+            return not _may_be_prose(found)
     return False
+
+
+def _skipped_notes(skipped: Mapping[str, str]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    # A file with a version in its name is the likeliest to be missed.
+    for path in sorted(skipped, key=lambda path: not parse_version(path.rpartition("/")[2])):
+        by_reason.setdefault(skipped[path], []).append(path)
+    return [f"Skipped {some_of(paths)}: {reason}." for reason, paths in by_reason.items()]
 
 
 def _mined_release(found: DataFile) -> str | None:
     if found.output and found.output.command == "mine":
-        return found.path.stem.removeprefix(release_file(found.output.project, "").removesuffix(".csv"))
+        return found.stem.removeprefix(file_name(f"{found.output.project}-"))
     return None
 
 
@@ -223,4 +274,20 @@ def _in_order(releases: Iterable[ReleaseTable]) -> list[ReleaseTable]:
                 f"Release {name} of {project} is in several files: {some_of(r.source.origin for r in same)}. "
                 "Keep one, or give each project its own folder and each file its own version."
             )
-    return [by_name[key][0] for key in sorted(by_name, key=lambda key: (key[0], version_key(key[1]), key))]
+    ordered = [by_name[key][0] for key in sorted(by_name, key=lambda key: (key[0], version_key(key[1]), key))]
+    _refuse_shared_commits(ordered)
+    return ordered
+
+
+def _refuse_shared_commits(releases: Iterable[ReleaseTable]) -> None:
+    """As when a whole set lies beside its parts for training and testing."""
+    first_in: dict[tuple[str, str], SourceTable] = {}
+    for release in releases:
+        for commit in release.commits or ():
+            if (
+                first := first_in.setdefault((release.project, commit), release.source)
+            ) is not release.source:
+                raise InputError(
+                    f"Commit {commit} is in both {first.origin} and {release.source.origin}, so a model "
+                    "could be tested on what it was trained on. Give files that share no commit."
+                )

@@ -237,6 +237,8 @@ class Place:
     project: str
     release: str | None = None
     """The name of its one release, where that is known for certain."""
+    stem: str | None = None
+    """The file's stem, without the words that do not name its release."""
 
 
 def releases_of(table: SourceTable, place: Place, choices: Choices) -> list[ReleaseTable]:
@@ -327,7 +329,7 @@ def _modules(table: SourceTable, column: int, labels: list[int]) -> list[str]:
 
 
 def _release_name(table: SourceTable, roles: Roles, place: Place) -> str:
-    stem = split_suffix(place.path)[0]
+    stem = place.stem or split_suffix(place.path)[0]
     project = re.escape(place.project.rpartition("/")[2])
     rest = re.sub(rf"^{project}[-_ ](?=.)", "", stem, flags=re.IGNORECASE)
     if version := parse_version(rest):

@@ -99,7 +99,7 @@ def test_a_list_beside_the_releases_is_skipped_and_named(folder):
     [
         ({"s-1.csv": SIMPLE, "s-2.csv": SIMPLE.replace("bug", "bgu")}, "s-2.csv has no header with a label"),
         ({"s-1.csv": SIMPLE, "s-1.arff": ARFF}, "Release 1 of s is in several files"),
-        ({"s-1.xlsx": ""}, "only CSV and ARFF"),
+        ({"s-1.xls": ""}, "s-1.xls: only CSV"),
         ({"s-1.csv": "module,bug\n"}, "no rows"),
         ({"s-1.csv": SIMPLE + "C.java,3,\n"}, "line 4: bug is empty"),
         ({"s-1.csv": SIMPLE + "C.java,3,-1\n"}, "line 4: bug is '-1'"),

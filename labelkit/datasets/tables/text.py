@@ -22,9 +22,9 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _DAMAGED = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
 
-def read_text(path: str | os.PathLike[str], *, own: bool = False) -> str:
+def read_text(path: str | os.PathLike[str]) -> str:
     """The content of a file, without its byte order mark."""
-    with open_text(Path(path), own=own) as stream:
+    with open_text(Path(path)) as stream:
         return stream.read()
 
 
@@ -61,6 +61,7 @@ def open_text(file: File, *, own: bool = False) -> Iterator[TextIO]:
 
 def read_bytes(file: File, *, own: bool = False) -> bytes:
     """The content, unpacked if the file's suffix is one of `COMPRESSIONS`."""
+    own = own and isinstance(file, Path)
     try:
         with file.open("rb") as packed, _unpacked(file, packed) as raw:
             content = raw.read(-1 if own else MAX_FILE_BYTES + 1)
