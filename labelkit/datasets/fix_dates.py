@@ -5,14 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from labelkit.datasets.layout import EVIDENCE_FILE, release_file
 from labelkit.datasets.release_table import ReleaseTable, module_name
 from labelkit.datasets.tables import Table
 from labelkit.datasets.tables.reading import stream_table
-from labelkit.datasets.tables.text import open_text, read_text
+from labelkit.datasets.tables.text import File, open_text
 from labelkit.runtime.errors import InputError
 
 _BUGS_FILE = "bugs.csv"
@@ -23,7 +22,7 @@ _BUG_COLUMNS = frozenset({"release", "module", "fix"})
 class FixDates:
     """Of one project. Nothing is read until it is asked for."""
 
-    bugs: Table | Path
+    bugs: Table | File
     """The content of `bugs.csv`, or the output folder that may hold one."""
     releases: Iterable[Mapping[str, Any]] | None = None
     """As in the summary, from which they are read if they are not given."""
@@ -76,10 +75,11 @@ class FixDates:
         return {_key(release): fixes for release, fixes in by_release.items()}
 
     def _json(self, name: str) -> dict[str, Any]:
-        if not isinstance(self.bugs, Path) or not (path := self.bugs / name).is_file():
+        if isinstance(self.bugs, Table) or not (path := self.bugs / name).is_file():
             return {}
         try:
-            return json.loads(read_text(path, own=True))
+            with open_text(path, own=True) as stream:
+                return json.load(stream)
         except ValueError:
             raise InputError(f"{path} is not valid JSON. Write the folder again.") from None
 
