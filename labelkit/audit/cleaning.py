@@ -13,7 +13,6 @@ from labelkit.datasets.tables import Table
 from labelkit.runtime.errors import InputError, some_of
 
 STRATEGIES = ("drop", "buggy")
-_CHANGE_COLUMNS = ("file", "row", "release", "module", "change", "old_label", "new_label")
 
 CellWriter = Callable[[ReleaseTable, int], str]
 """The new cell of a release's row."""
@@ -48,13 +47,17 @@ def cleaned(dataset: Dataset, strategy: str) -> Dataset:
             for release, rows in changes.items()
         )
     return dataset.with_releases(
-        release.with_verdicts(NO if verdict == YES else verdict for verdict in release.verdicts or ())
+        release.with_verdicts(NO if verdict == YES else verdict for verdict in release.verdicts)
+        if release.verdicts
+        else release
         for release in _labelled_buggy(dataset.releases, changes)
     )
 
 
 def _require_verdicts(dataset: Dataset) -> None:
-    lacking = [release.source.origin for release in dataset.releases if release.verdicts is None]
+    # `mine` gives the copies of a commit one label, so its commits need no verdicts.
+    needing = (release for release in dataset.releases if not (release.mined and release.level == "commit"))
+    lacking = [release.source.origin for release in needing if release.verdicts is None]
     if not lacking:
         return
     if dataset.inputs:
@@ -97,13 +100,15 @@ def release_counts(release: ReleaseTable, strategy: str) -> ReleaseCounts:
 
 def change_table(dataset: Dataset, strategy: str) -> Table:
     change, new_label = ("removed", None) if strategy == "drop" else ("relabelled", 1)
-    rows = []
+    rows, names = [], dataset.identifier_names
     for release in dataset.releases:
-        for row in _rows_to_change(release, strategy):
+        changed = _rows_to_change(release, strategy)
+        identifiers = release.identifiers if changed else {}
+        for row in changed:
             place = release.path, release.positions[row] + 1, release.name
-            module = release.modules[row] if release.modules else None
-            rows.append((*place, module, change, release.labels[row], new_label))
-    return Table(_CHANGE_COLUMNS, rows)
+            unit = (identifiers[name][row] if name in identifiers else None for name in names)
+            rows.append((*place, *unit, change, release.labels[row], new_label))
+    return Table(("file", "row", "release", *names, "change", "old_label", "new_label"), rows)
 
 
 def _labelled_buggy(

@@ -16,7 +16,7 @@ from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.parallel import parallel_map
 
 DETECTORS = ("smi", "clni", "confident")
-_COLUMNS = ("project", "release", "row", "module", "label", *DETECTORS, VERDICT_COLUMN)
+_LAST_COLUMNS = ("label", *DETECTORS, VERDICT_COLUMN)
 _FLAG_CELLS = {True: YES, False: NO, None: None}
 _ROWS_WORTH_WORKERS = 40_000
 
@@ -100,8 +100,9 @@ def find_noise(data: Dataset, seed: int, jobs: int | None) -> Noise:
         parallel_map(_detect, work, description="Detecting noise", jobs=jobs, total=len(projects))
     )
     rows, by_project, skipped = [], [], []
+    names = data.identifier_names
     for project, detection in zip(projects, detections, strict=True):
-        own = _rows(project, detection)
+        own = _rows(project, detection, names)
         rows += own
         by_project.append(ProjectNoise(project.name, *_tally(own), project.features))
         skipped += [SkippedDetector(project.name, *why) for why in detection.skipped.items()]
@@ -110,7 +111,9 @@ def find_noise(data: Dataset, seed: int, jobs: int | None) -> Noise:
         raise InputError(
             f"No detector can run on {data.name}: {reasons}. Give a data set with more rows and features."
         )
-    return Noise(Table(_COLUMNS, rows), *_tally(rows), by_project, skipped)
+    return Noise(
+        Table(("project", "release", "row", *names, *_LAST_COLUMNS), rows), *_tally(rows), by_project, skipped
+    )
 
 
 def score(flags: Sequence[bool | None], verdicts: Sequence[str | None]) -> Score:
@@ -132,16 +135,17 @@ def score(flags: Sequence[bool | None], verdicts: Sequence[str | None]) -> Score
     )
 
 
-def _rows(project: Dataset, detection: _Detection) -> list[tuple]:
+def _rows(project: Dataset, detection: _Detection, names: Sequence[str]) -> list[tuple]:
     flags = zip(*(detection.flags.get(name, [None] * project.row_count) for name in DETECTORS), strict=True)
     rows = []
     for release in project.releases:
+        identifiers = release.identifiers
         for row, position in enumerate(release.positions):
-            module = release.modules[row] if release.modules else None
+            unit = (identifiers[name][row] if name in identifiers else None for name in names)
             verdict = release.verdicts[row] if release.verdicts else None
             cells = [_FLAG_CELLS[flag] for flag in next(flags)]
             rows.append(
-                (project.name, release.name, position + 1, module, release.labels[row], *cells, verdict)
+                (project.name, release.name, position + 1, *unit, release.labels[row], *cells, verdict)
             )
     return rows
 
@@ -150,7 +154,7 @@ def _tally(rows: list[tuple]) -> tuple[NoiseCounts, dict[str, Score]]:
     verdicts = [row[-1] for row in rows]
     scores = {}
     for name in DETECTORS:
-        column = _COLUMNS.index(name)
+        column = _LAST_COLUMNS.index(name) - len(_LAST_COLUMNS)
         if any(row[column] for row in rows):
             scores[name] = score([row[column] and row[column] == YES for row in rows], verdicts)
     return NoiseCounts(len(rows), verdicts.count(YES) + verdicts.count(NO), verdicts.count(YES)), scores
@@ -159,8 +163,9 @@ def _tally(rows: list[tuple]) -> tuple[NoiseCounts, dict[str, Score]]:
 def _work(project: Dataset, seed: int) -> _Work:
     releases = project.releases
     named = all(release.modules is not None for release in releases)
+    units = (unit for release in releases for unit in zip(*release.identifiers.values(), strict=True))
     return _Work(
-        modules=[module for release in releases for module in release.modules or ()] if named else None,
+        modules=list(map("/".join, units)) if named else None,
         features=np.vstack([release.matrix(project.features.used) for release in releases]),
         buggy=np.array([label > 0 for release in releases for label in release.labels], bool),
         release_count=len(releases),

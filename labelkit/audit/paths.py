@@ -2,8 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import TypeVar
 
+T = TypeVar("T")
+
+_TIMES_AS_USUAL = 5
 _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][\da-f])")
 """How `mine` writes a byte of a path that is not UTF-8."""
 
@@ -40,8 +44,16 @@ def resolve_paths(names: Collection[str], files: Collection[str]) -> dict[str, l
         return shown and length == longest_claim[path]
 
     for name, (length, paths) in endings.items():
-        resolved[name] = [path for path in paths if is_credible(name, path, length)]
+        credible = [path for path in paths if is_credible(name, path, length)]
+        uses = [roots[_roots(parts[name], path, length)] for path in credible]
+        resolved[name] = under_the_usual_root(credible, uses)
     return resolved
+
+
+def under_the_usual_root(copies: list[T], uses: Sequence[int]) -> list[T]:
+    """Leave out the copies whose source roots the other rows use far less than the best one's."""
+    most = max(uses, default=0)
+    return [copy for copy, count in zip(copies, uses, strict=True) if count * _TIMES_AS_USUAL >= most]
 
 
 def _parts(name: str) -> list[str]:

@@ -1,17 +1,18 @@
 """Audit an existing data set against a repository, or against a folder of releases."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from labelkit.audit.causes import explain_groups
 from labelkit.audit.findings import Background, Findings, describe_audit, describe_background
-from labelkit.audit.locating import Located, count_modules, locate
+from labelkit.audit.locating import Located, Wanted, count_modules, locate, source_texts
 from labelkit.audit.release_folder import ReleaseFolder
-from labelkit.audit.tsili import Cause, Row, find_inconsistencies, slashed
-from labelkit.datasets import Dataset
+from labelkit.audit.tsili import Cause, Found, Row, find_inconsistencies, slashed
+from labelkit.datasets import Dataset, ReleaseTable
 from labelkit.fixes.finding import FixSources, find_fixes
 from labelkit.history import Repository
 from labelkit.history.aliases import Aliases
@@ -23,7 +24,8 @@ from labelkit.mining.project import Past
 from labelkit.runtime.cache import Cache
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.versions import version_key
-from labelkit.source.analysis import Analyser
+from labelkit.source import SOURCE_SUFFIXES
+from labelkit.source.analysis import Analyser, Reader
 
 _NO_HISTORY = (
     "Causes need the project's history. Scan a full clone to get them; "
@@ -53,6 +55,7 @@ class _Code(NamedTuple):
     releases: list[ReleaseCommit]
     trees: list[dict[str, str]]
     analyser: Analyser
+    read: Reader
 
 
 def scan_dataset(
@@ -80,7 +83,7 @@ def scan_dataset(
         )
     past, stories = None, []
     with history or nullcontext():
-        located, rows = _locate_rows(dataset, code)
+        located, rows, unfound = _locate_rows(dataset, code)
         audit = find_inconsistencies(rows, [own.present for own in located], follow_moves)
         if history and (audit.groups or any(sources)):
             linked = sources.link(history)
@@ -89,6 +92,13 @@ def scan_dataset(
     for group in () if history else audit.groups:
         group.causes.append(Cause("unexplained", (), _NO_HISTORY))
 
+    if options.rows.with_code:
+        units = {row.found for own in rows for row in own if row.found}
+        texts = source_texts(units, code.analyser, code.read)
+        dataset = dataset.with_releases(
+            release.with_code(texts[row.found] if row.found else None for row in own)
+            for release, own in zip(dataset.releases, rows, strict=True)
+        )
     findings = describe_audit(audit, rows, code.releases, labelled_by)
     for facts, release in zip(findings.releases, dataset.releases, strict=True):
         if release.young:
@@ -107,7 +117,7 @@ def scan_dataset(
         tracker=sources.issues.summary if sources.issues else None,
         releases_at_candidates=at_candidates(code.releases),
         gaps=gaps,
-        unfound=_unfound(located, code.releases),
+        unfound=unfound,
         notes=[
             *dataset.warnings,
             *(gaps.notes if gaps else ()),
@@ -117,16 +127,16 @@ def scan_dataset(
 
 
 def _code_in_repository(repository: Repository, dataset: Dataset, scope: Scope, jobs: int | None) -> _Code:
-    modules = {release.name: release.modules or [] for release in dataset.releases}
+    by_release = {release.name: release for release in dataset.releases}
     revisions = scope.release or {}
     given = set(map(version_key, revisions))
     remembered = {
         name: commit
         for name, commit in dataset.commits.items()
-        if name in modules and version_key(name) not in given
+        if name in by_release and version_key(name) not in given
     }
     finder = replace(scope, release={**remembered, **revisions}).finder(repository)
-    found = finder.find(list(modules), lambda name, files: count_modules(modules[name], files))
+    found = finder.find(list(by_release), lambda name, files: count_modules(_wanted(by_release[name]), files))
     by_name = {release.name: release for release in found}
     releases = [by_name[own.name] for own in dataset.releases]
     folder = repository.location.folder
@@ -136,6 +146,7 @@ def _code_in_repository(repository: Repository, dataset: Dataset, scope: Scope, 
         releases,
         trees,
         Analyser(repository.blobs.read, repository.cache, jobs, with_tests=scope.include_tests),
+        repository.blobs.read,
     )
 
 
@@ -151,11 +162,21 @@ def _code_in_folder(folder: ReleaseFolder, dataset: Dataset, scope: Scope, jobs:
     ]
     suffixes = (".java", *_suffixes(dataset))
     trees = [folder.files(entry, suffixes) for entry in entries]
-    return _Code(releases, trees, Analyser(folder.blobs, Cache(None), jobs, with_tests=scope.include_tests))
+    return _Code(
+        releases,
+        trees,
+        Analyser(folder.blobs, Cache(None), jobs, with_tests=scope.include_tests),
+        folder.blobs,
+    )
 
 
 def _suffixes(dataset: Dataset) -> set[str]:
-    return {_suffix(slashed(name)) for release in dataset.releases for name in release.modules or ()}
+    modules = {name for release in dataset.releases for name in release.modules or ()}
+    suffixes = {_suffix(slashed(name)) for name in modules}
+    # A function's qualified name does not tell its language.
+    if dataset.level == "method" and not suffixes.issubset(SOURCE_SUFFIXES):
+        return set(SOURCE_SUFFIXES)
+    return suffixes
 
 
 def _suffix(path: str) -> str:
@@ -164,15 +185,55 @@ def _suffix(path: str) -> str:
     return name[max(0, name.rfind(".")) :]
 
 
-def _locate_rows(dataset: Dataset, code: _Code) -> tuple[list[Located], list[list[Row]]]:
-    modules = [release.modules or [] for release in dataset.releases]
-    located = locate(modules, code.trees, code.analyser)
-    _require_code(located, code.releases, modules)
-    rows = []
-    for index, release in enumerate(dataset.releases):
-        labelled = zip(modules[index], release.labels, strict=True)
-        rows.append([Row(index, name, bugs, located[index].found.get(name)) for name, bugs in labelled])
-    return located, rows
+def _wanted(release: ReleaseTable) -> list[Wanted]:
+    start, none = release.roles.start, [""] * len(release)
+    starts = release.cells(start) if start is not None and release.functions else none
+    lines = (
+        int(cell) - 1 if (cell := text.strip().removesuffix(".0")).isdecimal() else None for text in starts
+    )
+    return list(
+        map(Wanted, release.modules or (), release.declarations or none, release.functions or none, lines)
+    )
+
+
+def _locate_rows(
+    dataset: Dataset, code: _Code
+) -> tuple[list[Located], list[list[Row]], dict[str, dict[str, list[str]]]]:
+    """With the names of the rows that were not found, by reason and release."""
+    wanted = list(map(_wanted, dataset.releases))
+    located = locate(wanted, code.trees, code.analyser)
+    rows: list[list[Row]] = []
+    unfound: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for index, (release, asked, own) in enumerate(zip(dataset.releases, wanted, located, strict=True)):
+        _require_code(own, code.releases[index], asked)
+        found = list(map(own.found.get, asked))
+        _refuse_repeats(release, found)
+        whole_files = not any(unit.function or unit.declaration for unit in own.found.values())
+        parts = [] if whole_files else release.identifiers.get("function", [])
+        names = list(zip_longest(release.modules or (), parts, fillvalue=""))
+        uses = Counter(names)
+        rows.append([])
+        for (module, part), one, bugs, unit in zip(names, asked, release.labels, found, strict=True):
+            # Namesakes that only their lines tell apart must not be taken for one another.
+            row = Row(index, module, bugs, unit, unit.function if unit and uses[module, part] > 1 else part)
+            rows[-1].append(row)
+            if unit is None:
+                name = module if part == module else row.name
+                unfound[own.unfound[one]].setdefault(release.name, []).append(name)
+    return located, rows, dict(unfound)
+
+
+def _refuse_repeats(release: ReleaseTable, found: list[Found | None]) -> None:
+    """Rows that are finer than what their names lead to would all pass for inconsistent."""
+    first_of: dict[Found, int] = {}
+    for row, unit in enumerate(found):
+        if unit and (first := first_of.setdefault(unit, row)) != row:
+            raise InputError(
+                f"{release.where(first)} and {release.where(row)} both stand for `{unit.name}` in release "
+                f"{release.name}, so they cannot be judged. If a row is a function or a class, call the "
+                "column that names it `function` or `class`, and that of its first line `start`. Otherwise "
+                "keep one row for each."
+            )
 
 
 def _notes(findings: Findings, code: _Code, sources: FixSources, has_history: bool) -> Iterator[str]:
@@ -213,20 +274,12 @@ def _scannable(dataset: Dataset, scope: Scope) -> Dataset:
     )
 
 
-def _require_code(located: list[Located], releases: list[ReleaseCommit], modules: list[list[str]]) -> None:
-    for own, release, names in zip(located, releases, modules, strict=True):
-        if names and not own.found:
-            raise InputError(
-                f"No module of release {release.name} has code in {release.revision}: for `{names[0]}`, "
-                f"{own.unfound[names[0]]}. Check that this is a full clone of the data set's project, and "
-                "name the right column with --module or the right revision with `--release "
-                f"{release.name}=REV`."
-            )
-
-
-def _unfound(located: list[Located], releases: list[ReleaseCommit]) -> dict[str, dict[str, list[str]]]:
-    by_reason: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for own, release in zip(located, releases, strict=True):
-        for name, reason in own.unfound.items():
-            by_reason[reason][release.name].append(name)
-    return {reason: dict(by_release) for reason, by_release in by_reason.items()}
+def _require_code(located: Located, release: ReleaseCommit, rows: list[Wanted]) -> None:
+    if rows and not located.found:
+        name = " ".join(dict.fromkeys(filter(None, rows[0][:3])))
+        raise InputError(
+            f"No module of release {release.name} has code in {release.revision}: for `{name}`, "
+            f"{located.unfound[rows[0]]}. Check that this is a full clone of the data set's project, and "
+            "name the right column with --module or the right revision with `--release "
+            f"{release.name}=REV`."
+        )

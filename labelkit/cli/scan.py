@@ -17,7 +17,7 @@ from labelkit.cli.tracker_options import tracker_options
     type=click.Path(),
     multiple=True,
     metavar="DATASET",
-    help="The CSV or ARFF files to audit, or their folder. Repeatable.",
+    help="The files to audit, or their folder. Repeatable.",
 )
 @click.option("--no-renames", is_flag=True, help="Know a module by its name only, as the paper does.")
 @click.option(
@@ -36,6 +36,7 @@ from labelkit.cli.tracker_options import tracker_options
 @mining_options.until
 @options.keep_young
 @mining_options.rules
+@mining_options.with_code
 @options.jobs
 @options.output
 def scan(paths: tuple[str, ...], dataset: tuple[str, ...], fail_above: float | None, **chosen: Any) -> None:

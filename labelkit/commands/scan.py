@@ -5,16 +5,18 @@ from contextlib import nullcontext
 from typing import Any, overload
 
 from labelkit.audit.labelling import label_repository
+from labelkit.audit.patches import scan_commits
 from labelkit.audit.release_folder import ReleaseFolder
 from labelkit.audit.scanning import scan_dataset
 from labelkit.commands.publishing import Destination, Output
-from labelkit.datasets import DatasetSource, input_paths, read_dataset
+from labelkit.datasets import Dataset, DatasetSource, input_paths, read_dataset
 from labelkit.history import Repository
 from labelkit.history.location import RepositorySource, path_or_url
 from labelkit.mining.labellers.registry import LABELLERS
 from labelkit.mining.labels import Labeller, find_labeller
 from labelkit.mining.options import Options, Rules, Scope, keywords
 from labelkit.results.scan import ComparisonResult, ScanResult
+from labelkit.results.scan_commits import CommitScanResult
 from labelkit.runtime.arguments import checked
 from labelkit.runtime.errors import InputError, check_choice
 
@@ -34,11 +36,12 @@ def scan(
     module: str | None = None,
     effort: str | None = None,
     labeller: str | Labeller | None = None,
+    with_code: bool = False,
     jobs: int | None = None,
     output: Output = None,
     overwrite: bool = False,
     **options: Any,
-) -> ScanResult | ComparisonResult:
+) -> ScanResult | CommitScanResult | ComparisonResult:
     """Find modules whose code is the same in two releases and whose labels differ, and say why.
 
     Parameters
@@ -56,6 +59,8 @@ def scan(
         The data set's columns, if they have unusual names.
     labeller : str or function, optional
         Without a data set: only this labeller.
+    with_code : bool
+        Whether the report shows the faulty lines and the fixes' changes.
     jobs : int, optional
         How many processes to use; by default, one for each core.
     output : path or True, optional
@@ -67,7 +72,7 @@ def scan(
 
     Returns
     -------
-    ScanResult or ComparisonResult
+    ScanResult, CommitScanResult or ComparisonResult
         With the DataFrame `inconsistent`; and `data`, which has a verdict on each row, or else `labels`.
 
     Examples
@@ -75,7 +80,7 @@ def scan(
     >>> len(labelkit.scan("demo/shop.git", dataset="demo/content").inconsistent)
     0
     """
-    chosen = Options.of(options)
+    chosen = Options.of(options | {"with_code": with_code})
     if dataset is None:
         _refuse({"labelled-by": labelled_by, "label": label, "module": module, "effort": effort}, "with")
         labellers = dict(map(find_labeller, [labeller] if labeller is not None else LABELLERS))
@@ -96,6 +101,8 @@ def scan(
     inputs = chosen.inputs(place) if isinstance(place, Repository) else place.entries
     destination = Destination("scan", output, overwrite, [*inputs, *input_paths(dataset)])
     data = read_dataset(dataset, label=label, module=module, effort=effort)
+    if data.level == "commit":
+        return destination.publish(_scan_commits(place, data, chosen, options | {"labelled_by": labelled_by}))
     with place if isinstance(place, Repository) else nullcontext():
         audit = scan_dataset(place, data, chosen, labelled_by, follow_moves=not no_renames, jobs=jobs)
     return destination.publish(ScanResult.of(audit, chosen, no_renames))
@@ -105,3 +112,18 @@ def _refuse(options: Mapping[str, object], only: str) -> None:
     for name, value in options.items():
         if value:
             raise InputError(f"--{name} applies only to a scan {only} --dataset. Leave it out.")
+
+
+def _scan_commits(
+    place: Repository | ReleaseFolder, data: Dataset, chosen: Options, given: Mapping[str, object]
+) -> CommitScanResult:
+    if isinstance(place, ReleaseFolder):
+        raise InputError(f"The data set's rows are commits, and {place.folder} has no history. Give a clone.")
+    for name, value in given.items():
+        if value and name not in ("keep_young", *chosen.rules.options):
+            raise InputError(
+                f"--{name.replace('_', '-')} has no meaning for a data set of commits. Leave it out."
+            )
+    with place:
+        audit = scan_commits(place, data.to_write(chosen.scope.keep_young), with_code=chosen.rows.with_code)
+    return CommitScanResult.of(audit, chosen)

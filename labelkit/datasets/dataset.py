@@ -56,7 +56,7 @@ class Dataset:
         Each table is packed as it comes, so a generator's need not be in memory together. In Parquet, a
         feature is a float unless `types` says `int` or `bool`: all files of a corpus then have one schema.
         """
-        releases = []
+        releases: list[ReleaseTable] = []
         for name, table in tables.items() if isinstance(tables, Mapping) else tables:
             place = Place(release_file(project, name, format), project, name)
             source: SourceTable
@@ -66,7 +66,7 @@ class Dataset:
                 source = ParquetTable.of(place.path, table, types or {})
             else:
                 source = TextTable(place.path, table.columns, table.text_rows())
-            releases += releases_of(source, place, Choices("bug"))
+            releases += (replace(own, mined=True) for own in releases_of(source, place, Choices("bug")))
         return cls(project, releases)
 
     @property
@@ -80,6 +80,11 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: {len(self.releases)} releases, {self.row_count} rows>"
+
+    @property
+    def identifier_names(self) -> list[str]:
+        """The columns that name a row in labelkit's own tables."""
+        return _identifier_names(self.releases)
 
     @property
     def row_count(self) -> int:
@@ -164,6 +169,10 @@ class Dataset:
             yield CODE_FILE, _code_file(self.releases)
 
 
+def _identifier_names(releases: Iterable[ReleaseTable]) -> list[str]:
+    return list(dict.fromkeys(name for release in releases for name in release.identifiers)) or ["module"]
+
+
 def _encode(releases: Sequence[ReleaseTable]) -> bytes:
     """The rows of one source table's releases, back in the source table's order."""
     table, roles = releases[0].source, releases[0].roles
@@ -185,7 +194,7 @@ def _encode(releases: Sequence[ReleaseTable]) -> bytes:
 def _code_file(releases: Sequence[ReleaseTable]) -> bytes:
     """With a `file` column in front where there are several projects."""
     several = len({release.project for release in releases}) > 1
-    names = list(dict.fromkeys(name for release in releases for name in release.identifiers))
+    names = _identifier_names(releases)
     content = io.BytesIO()
     content.write(encode_csv([*["file"] * several, "release", *names, "hash"], []))
     for release in releases:

@@ -175,7 +175,9 @@ def _with_age(release: ReleaseTable, found: DataFile) -> ReleaseTable:
     set_aside = top == YOUNG_FOLDER or path in found.output.unasked
     # A project's commits are in both folders under one name.
     marked = path in found.output.young and not (found.output.folder / YOUNG_FOLDER / path).exists()
-    return replace(release, young=set_aside or marked, set_aside=set_aside)
+    return replace(
+        release, young=set_aside or marked, set_aside=set_aside, mined=found.output.command == "mine"
+    )
 
 
 def _choices_for(found: DataFile, choices: Choices) -> Choices:

@@ -57,6 +57,9 @@ class ReleaseTable:
     """Whether its place is `young/`. A young release that the user asked for is in `data/`."""
     fix_dates: "FixDates | None" = None
 
+    mined: bool = False
+    """Whether its labels come straight from `mine`."""
+
     source: SourceTable
     roles: Roles
     positions: Sequence[int]
@@ -189,6 +192,11 @@ class ReleaseTable:
         ):
             raise ValueError(f"{self!r} needs one verdict and one hash for each row")
         return audited
+
+    def with_code(self, texts: Iterable[str | None]) -> "ReleaseTable":
+        """The same rows with this source text. A row that is given None keeps what it had."""
+        earlier = self.code or [""] * len(self)
+        return replace(self, new_code=[text or old for text, old in zip(texts, earlier, strict=True)])
 
     def keeping(self, rows: Sequence[int]) -> "ReleaseTable":
         """Only these rows."""

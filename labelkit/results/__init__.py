@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from labelkit.results.noise import NoiseResult
     from labelkit.results.predict import PredictResult
     from labelkit.results.scan import ComparisonResult, ScanResult
+    from labelkit.results.scan_commits import CommitScanResult
     from labelkit.results.szz import SzzResult
 
 _MODULE_OF = {
@@ -32,6 +33,7 @@ _MODULE_OF = {
     "PredictResult": "predict",
     "ComparisonResult": "scan",
     "ScanResult": "scan",
+    "CommitScanResult": "scan_commits",
     "SzzResult": "szz",
 }
 __all__ = sorted(_MODULE_OF)

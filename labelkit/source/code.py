@@ -94,6 +94,11 @@ class Code:
         return {}
 
     @cached_property
+    def class_lines(self) -> dict[str, tuple[int, int]]:
+        """The first and last line of each of those, counted from 0."""
+        return {}
+
+    @cached_property
     def functions(self) -> list[FunctionSpan]:
         """The functions that have a body, in order, each under a name that no other in the file has.
 
@@ -201,6 +206,17 @@ class SourceCode(Code):
         for name, units in statements.java_types(self.path, self._units):
             hashes[name] = _digest(hashes.get(name, "").encode(), *texts[units])
         return hashes
+
+    @cached_property
+    def class_lines(self) -> dict[str, tuple[int, int]]:
+        if self.language is not JAVA:
+            return {}
+        lines = self._as_git_counts(list(statements.locate(self._units, self.skeleton.text)))
+        types = statements.java_types(self.path, self._units)
+        # A declaration's units stop before its closing brace.
+        return {
+            name: (lines[own][0][0], lines[-1 if own.stop is None else own.stop][1]) for name, own in types
+        }
 
     @cached_property
     def functions(self) -> list[FunctionSpan]:
