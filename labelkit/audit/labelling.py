@@ -121,9 +121,7 @@ class Labelling:
         return replace(dataset, releases=audited, commits={one.name: one.commit for one in pinned})
 
     def fix_table(self) -> Table:
-        links = self.project.fixes.links
-        rows = [(link.issue, link.commit.id, link.how, round(link.confidence, 2)) for link in links]
-        return Table(("issue", "commit", "how", "confidence"), rows)
+        return self.project.fixes.table
 
     def bug_table(self) -> Table:
         return bug_table(self.project, self.first.labels)

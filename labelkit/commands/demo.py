@@ -63,5 +63,5 @@ def demo(*, jobs: int | None = None, output: Output = None, overwrite: bool = Fa
     ]
     for _, step in steps:
         step.output = None  # The scratch folder is gone.
-    counts = DemoCounts(by_dates.findings.counts["inconsistent"], by_content.findings.counts["inconsistent"])
+    counts = DemoCounts(*(one.summary["counts"]["inconsistent"] for one in (by_dates, by_content)))
     return destination.publish(DemoResult(project="shop", counts=counts, steps=steps, contents=contents))

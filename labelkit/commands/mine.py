@@ -6,9 +6,11 @@ from labelkit.audit.labelling import label_repository
 from labelkit.commands.publishing import Destination, Output
 from labelkit.history import Repository
 from labelkit.history.location import RepositorySource
+from labelkit.mining.commits.labelling import check_commit_options
 from labelkit.mining.labels import Labeller, find_labeller
 from labelkit.mining.options import Options, Rows, Rules, Scope, keywords
 from labelkit.results.mine import MineResult
+from labelkit.results.mine_commits import CommitsResult
 from labelkit.runtime.arguments import checked
 
 
@@ -22,7 +24,7 @@ def mine(
     output: Output = None,
     overwrite: bool = False,
     **options: Any,
-) -> MineResult:
+) -> MineResult | CommitsResult:
     """Build a defect data set: a row per file, function or commit, with features and its bugs.
 
     Parameters
@@ -51,7 +53,8 @@ def mine(
     -------
     MineResult
         With the DataFrames `data`, `young` (the rows of releases too recent to have revealed their bugs),
-        `bugs` (the evidence for each buggy label), `fixes` and `inconsistent`.
+        `bugs` (the evidence for each buggy label), `fixes` and `inconsistent`. For commits it is a
+        `CommitsResult`, which has no `inconsistent`.
 
     Examples
     --------
@@ -60,8 +63,11 @@ def mine(
     120
     """
     labellers, chosen = dict([find_labeller(labeller)]), Options.of(options)
+    check_commit_options(chosen, *labellers)
     repository = Repository(repo, name=project)
     destination = Destination("mine", output, overwrite, chosen.inputs(repository))
     with repository:
+        if chosen.rows.level == "commit":
+            return destination.publish(CommitsResult.of(repository, chosen, jobs))
         labelling = label_repository(repository, chosen, labellers, features=True, jobs=jobs)
         return destination.publish(MineResult.of(labelling))

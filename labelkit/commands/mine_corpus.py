@@ -11,6 +11,7 @@ from labelkit.corpus.folder import default_folder, open_corpus
 from labelkit.corpus.orders import FOR_ISSUES
 from labelkit.corpus.run import CorpusRun
 from labelkit.history.clones import project_name
+from labelkit.mining.commits.labelling import check_commit_options
 from labelkit.mining.labels import Labeller, find_labeller
 from labelkit.mining.options import Options, Rows, Rules, Scope, keywords
 from labelkit.output.folders import write_output_folder
@@ -62,9 +63,10 @@ def mine_corpus(
     labeller_name, chosen = find_labeller(labeller)[0], Options.of(options)
     if chosen.scope.fixes:
         raise InputError("--fixes names the commits of one project. Mine that project on its own.")
+    check_commit_options(chosen, labeller_name)
     worker_count(jobs)
     DateFormat.of(chosen.tracker["date_format"])
-    shared = {"labeller": labeller_name, **chosen.scope.options, **chosen.rules.options}
+    shared = {"labeller": labeller_name, **chosen.options}
     shared |= {name: chosen.tracker[name] for name in FOR_ISSUES}
     file = Path(corpus).expanduser()
     projects, warnings = read_corpus(file, chosen.tracker)

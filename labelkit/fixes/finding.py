@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from labelkit.datasets.tables import Table
 from labelkit.fixes.by_message import find_by_key_word, find_by_message
 from labelkit.fixes.fix import Fix, FixedFile, fixed_files
 from labelkit.fixes.holes import find_holes
@@ -52,6 +53,12 @@ class Fixes:
             earlier = skipped.get(fix.commit.id, reason)
             skipped[fix.commit.id] = earlier if reason in earlier else f"{earlier}; {reason}"
         return replace(self, links=kept, skipped=skipped)
+
+    @property
+    def table(self) -> Table:
+        """`fixes.csv`."""
+        rows = [(link.issue, link.commit.id, link.how, round(link.confidence, 2)) for link in self.links]
+        return Table(("issue", "commit", "how", "confidence"), rows)
 
     @property
     def counts(self) -> dict[str, Any]:

@@ -30,7 +30,7 @@ _UPKEEP = re.compile(
 
 
 def screened(history: History, links: Sequence[Fix], *, for_sweeps: bool) -> tuple[list[Fix], list[LeftOut]]:
-    merged = _merged_commits(history)
+    merged = merged_commits(history)
     changes = history.changes(link.commit.id for link in links if for_sweeps and link.commit.id in merged)
     kept, left_out = [], []
     for link in links:
@@ -53,7 +53,7 @@ def screened(history: History, links: Sequence[Fix], *, for_sweeps: bool) -> tup
     return kept, left_out
 
 
-def _merged_commits(history: History) -> set[str]:
+def merged_commits(history: History) -> set[str]:
     """The known commits that are in a release or on a maintained line, as the lines stood at the time."""
     graph, repository = history.graph, history.repository
     refs = {name: id for name, id in repository.location.refs.items() if not name.startswith("refs/tags/")}

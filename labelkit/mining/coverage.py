@@ -81,8 +81,18 @@ class Coverage:
             skipped_paths=modules.left_out,
             skipped_fixes=project.fixes.skipped,
             gaps=gaps,
-            notes=[*notes, *project.fixes.notes, *(issues.warnings if issues else ()), *_few_links(project)],
+            notes=[*notes, *project.fixes.notes, *(issues.warnings if issues else ()), *few_links(project)],
         )
+
+    @property
+    def sentence(self) -> str:
+        counts = self.fix_counts
+        if (share := counts["linked_share"]) is None:
+            bugs = f"Fixed bugs, from the {self.fixes_from}: {counts['linked_bugs']:,}."
+        else:
+            linked = f"Linked to a commit: {counts['linked_bugs']:,} ({share:.0%})."
+            bugs = f"Fixed bugs: {counts['fixed_bugs']:,}. {linked}"
+        return f"{bugs} Behind a label: {counts['labelled_bugs']:,}."
 
 
 def misparse_notes(modules: Modules) -> list[str]:
@@ -93,7 +103,7 @@ def misparse_notes(modules: Modules) -> list[str]:
     ] * bool(paths)
 
 
-def _few_links(past: Past) -> list[str]:
+def few_links(past: Past) -> list[str]:
     counts = past.fixes.counts
     if (share := counts["linked_share"]) is None or share >= _LOW_LINKED_SHARE:
         return []

@@ -59,21 +59,31 @@ class Origins:
 
     def candidates(self, files: Iterable[FixedFile]) -> dict[Fix, _Ranking]:
         """For each fix of these files, the commits that may have brought its bug in, the likeliest first."""
+        return {fix: ranking for fix, (ranking, _) in self._ranked(files).items()}
+
+    def causes(self, files: Iterable[FixedFile]) -> dict[Fix, _Ranking]:
+        """Those of the candidates that `szz` names."""
+        return {
+            fix: [one for one in ranking if one[0] in named]
+            for fix, (ranking, named) in self._ranked(files).items()
+        }
+
+    def _ranked(self, files: Iterable[FixedFile]) -> dict[Fix, tuple[_Ranking, list[str]]]:
         by_fix = _by_fix(files)
         fix_of = {
             (fix.commit.id, fix[3:], self._szz.first_affected(fix), *(file.path for file in own)): fix
             for fix, own in by_fix.items()
         }
 
-        def rank(keys: list[tuple]) -> Iterator[tuple[tuple, tuple[_Ranking, bool]]]:
+        def rank(keys: list[tuple]) -> Iterator[tuple[tuple, tuple[_Ranking, list[str], bool]]]:
             found = self._szz.find_introducers([fix_of[key] for key in keys], "ranked", by_fix)
             for key, answer in zip(keys, found, strict=True):
                 self._note_gaps(by_fix[fix_of[key]], answer)
-                yield key, (answer.candidates, not (answer.skipped or answer.error))
+                yield key, (answer.candidates, answer.commits, not (answer.skipped or answer.error))
 
         cache = self._history.repository.cache
-        ranked = cache.fill(self._kind("ranked"), fix_of, rank, lambda value: value[1])
-        return {fix_of[key]: ranking for key, (ranking, _) in ranked}
+        ranked = cache.fill(self._kind("ranked"), fix_of, rank, lambda value: value[-1])
+        return {fix_of[key]: (ranking, named) for key, (ranking, named, _) in ranked}
 
     def named_causes(self, fixes: Sequence[Fix]) -> Mapping[Fix, Sequence[str]]:
         return named_causes(self._history.repository, fixes, self._history.graph)

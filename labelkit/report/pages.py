@@ -4,9 +4,11 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from labelkit.datasets.tables import Table
+from labelkit.report.commits import commits_page
 from labelkit.report.labels import comparison_page, scan_page
 from labelkit.report.rendering import MOST_ENTRIES, Page, Section, cut_short, figures_of
 from labelkit.results.charts import percent
+from labelkit.results.mine_commits import CommitsResult
 from labelkit.results.scan import AuditedResult, ComparisonResult
 
 if TYPE_CHECKING:
@@ -36,6 +38,8 @@ def page_for(result: Any) -> Page:
         return scan_page(result)
     if isinstance(result, ComparisonResult):
         return comparison_page(result)
+    if isinstance(result, CommitsResult):
+        return commits_page(result)
     # These are told by name, since some of their types need pandas.
     pages: dict[str, Any] = {
         "noise": _noise,

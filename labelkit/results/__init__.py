@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from labelkit.results.evaluate import EvaluateResult
     from labelkit.results.explain import ExplainResult
     from labelkit.results.mine import MineResult
+    from labelkit.results.mine_commits import CommitsResult
     from labelkit.results.mine_corpus import CorpusResult
     from labelkit.results.noise import NoiseResult
     from labelkit.results.predict import PredictResult
@@ -27,6 +28,7 @@ _MODULE_OF = {
     "EvaluateResult": "evaluate",
     "ExplainResult": "explain",
     "MineResult": "mine",
+    "CommitsResult": "mine_commits",
     "CorpusResult": "mine_corpus",
     "NoiseResult": "noise",
     "PredictResult": "predict",

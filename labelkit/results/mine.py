@@ -67,15 +67,10 @@ class MineResult(AuditedResult):
 
     @property
     def headline(self) -> str:
-        counts = self.coverage.fix_counts | self.findings.counts
-        if (share := counts["linked_share"]) is None:
-            bugs = f"Fixed bugs, from the {self.coverage.fixes_from}: {counts['linked_bugs']:,}."
-        else:
-            linked = f"Linked to a commit: {counts['linked_bugs']:,} ({share:.0%})."
-            bugs = f"Fixed bugs: {counts['fixed_bugs']:,}. {linked}"
+        counts = self.findings.counts
         return (
             f"{counts['buggy']:,} of {counts['rows']:,} modules in {counts['releases']} releases are buggy "
-            f"by {self.findings.labeller}. {bugs} Behind a label: {counts['labelled_bugs']:,}. "
+            f"by {self.findings.labeller}. {self.coverage.sentence} "
             f"{super().headline}"
         )
 

@@ -20,6 +20,10 @@ def parse_length(option: str, text: str, alternative: str = "") -> relativedelta
     return relativedelta(years=years, months=months, weeks=weeks, days=days)
 
 
-def day(time: float) -> str:
+def instant(time: float) -> str:
     # Importers have written dates that no calendar holds.
-    return datetime.fromtimestamp(min(time, 2**37), UTC).date().isoformat()
+    return datetime.fromtimestamp(min(time, 2**37), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def day(time: float) -> str:
+    return instant(time).partition("T")[0]

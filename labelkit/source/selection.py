@@ -59,11 +59,14 @@ class Selection:
     def __init__(self, snapshots: Sequence[Snapshot], wishes: FileFilter) -> None:
         """`snapshots` are in order of time, the newest first."""
         self._snapshots, self._wishes = snapshots, wishes
-        paths = set().union(*(snapshot.paths for snapshot in snapshots))
-        self._layout = Layout(paths)
-        self._included = set(_spec(wishes.include).match_files(paths)) if wishes.include else paths
-        self._excluded = set(_spec(wishes.exclude).match_files(paths)) if wishes.exclude else set()
-        self.verdicts = {path: self._judge(path) for path in paths}
+        self._paths = set().union(*(snapshot.paths for snapshot in snapshots))
+        self._layout = Layout(self._paths)
+        self._is_included = _spec(wishes.include).match_file if wishes.include else lambda path: True
+        self._is_excluded = _spec(wishes.exclude).match_file if wishes.exclude else lambda path: False
+
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        return {path: self.judge(path) for path in self._paths}
 
     def notes(self, paths: Collection[str], with_rows: Collection[str]) -> Iterator[str]:
         """The patterns that had no effect on these paths."""
@@ -82,8 +85,9 @@ class Selection:
                         f"name them or their folder in it, and not in --exclude: {some_of(places, 3)}."
                     )
 
-    def _judge(self, path: str) -> Verdict:
-        if path not in self._included or path in self._excluded:
+    def judge(self, path: str) -> Verdict:
+        """The path need not be in a snapshot."""
+        if not self._is_included(path) or self._is_excluded(path):
             return Verdict("excluded", path, wanted=False)
         declared, attributes = self._declared(path)
         clues = [Clue(kind, _reach(attributes, path, kind)) for kind, state in declared.items() if state]

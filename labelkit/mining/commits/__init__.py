@@ -1,0 +1,1 @@
+"""Commits as rows: their product code, their features and their labels."""
