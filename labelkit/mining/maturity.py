@@ -57,7 +57,7 @@ def _end_of_watch(past: Past) -> int:
     history, fixes = past.history, past.fixes
     fixed = [link.commit.committed for link in fixes.links]
     released = [release.date for release in history.timeline.all_releases]
-    ends = [max(history.graph[history.tip].committed, *released, *fixed), history.timeline.until]
+    ends = [max([history.graph[history.tip].committed, *released, *fixed]), history.timeline.until]
     if fixes.are_listed:
         ends.append(max(fixed, default=None))
     elif fixes.issues is not None:

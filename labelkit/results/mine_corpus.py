@@ -64,12 +64,15 @@ class CorpusResult(HoldsRows, Result):
     @property
     def headline(self) -> str:
         counts = self.counts
+        of_commits = self.options.get("level") == "commit"
+        rows = "commits" if of_commits else f"modules in {counts['releases']:,} releases"
         sentence = (
             f"{counts['mined']:,} of {counts['projects']:,} projects are mined: {counts['buggy']:,} of "
-            f"{counts['rows']:,} modules in {counts['releases']:,} releases are buggy."
+            f"{counts['rows']:,} {rows} are buggy."
         )
         if counts["young_rows"]:
-            sentence += f" {counts['young_rows']:,} are in releases too young to have revealed their bugs."
+            where = "" if of_commits else "in releases "
+            sentence += f" {counts['young_rows']:,} are {where}too young to have revealed their bugs."
         failed = f" {counts['failed']:,} failed." if counts["failed"] else ""
         return sentence + failed + (f" Not done yet: {counts['pending']:,}." if counts["pending"] else "")
 
