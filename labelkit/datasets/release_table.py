@@ -21,6 +21,8 @@ from labelkit.runtime.versions import parse_version, version_key
 if TYPE_CHECKING:
     import numpy as np
 
+    from labelkit.datasets.fix_dates import FixDates
+
 
 T = TypeVar("T")
 
@@ -53,6 +55,7 @@ class ReleaseTable:
     """Whether it is too recent to have revealed its bugs."""
     set_aside: bool = False
     """Whether its place is `young/`. A young release that the user asked for is in `data/`."""
+    fix_dates: "FixDates | None" = None
 
     source: SourceTable
     roles: Roles
@@ -237,6 +240,8 @@ class Place:
     project: str
     release: str | None = None
     """The name of its one release, where that is known for certain."""
+    stem: str | None = None
+    """The file's stem, without the words that do not name its release."""
 
 
 def releases_of(table: SourceTable, place: Place, choices: Choices) -> list[ReleaseTable]:
@@ -327,7 +332,7 @@ def _modules(table: SourceTable, column: int, labels: list[int]) -> list[str]:
 
 
 def _release_name(table: SourceTable, roles: Roles, place: Place) -> str:
-    stem = split_suffix(place.path)[0]
+    stem = place.stem or split_suffix(place.path)[0]
     project = re.escape(place.project.rpartition("/")[2])
     rest = re.sub(rf"^{project}[-_ ](?=.)", "", stem, flags=re.IGNORECASE)
     if version := parse_version(rest):
