@@ -39,9 +39,7 @@ class CommitScanResult(HoldsRows, Result):
                 "Scan this output against each one's repository in turn."
             )
         if unknown := sum(map(len, audit.unfound.values())):
-            notes.append(
-                f"{unknown:,} rows have no patch to compare, and are NA. The summary lists them."
-            )
+            notes.append(f"{unknown:,} rows have no patch to compare, and are NA. The summary lists them.")
         options = {
             **dataset.options,
             **chosen.rows.options,

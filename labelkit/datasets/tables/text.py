@@ -69,6 +69,8 @@ def read_bytes(file: File, *, own: bool = False) -> bytes:
         if cause := getattr(error, "strerror", None):
             raise InputError(f"Cannot read {file}: {cause}. Check the path.") from None
         raise InputError(f"Cannot unpack {file}: {error}. Download it again, or unpack it.") from None
+    if content.startswith(b"version https://git-lfs."):
+        raise InputError(f"{file} only points to a file in Git LFS. Run `git lfs pull` in its repository.")
     if len(content) > MAX_FILE_BYTES and not own:
         raise InputError(f"{file} is over the limit of {MAX_FILE_BYTES // 2**20} MB a file. Split it.")
     return content
