@@ -141,7 +141,7 @@ def find_roles(
         return 2 * sum(bool(pattern.fullmatch(cell)) for cell in sample) > len(sample)
 
     def is_text(column: int) -> bool:
-        return not mostly(_A_NUMBER, column)
+        return not mostly(_A_NUMBER, column) and (any(own := cells(column)) or not own)
 
     module = _first(chosen(choices.module, "--module"), find([*MODULES, *_LONG_NAMES, "name.1", "name"]))
     project = find([*_PROJECTS, *(["name"] if _matching(names, ["name.1"]) else [])])

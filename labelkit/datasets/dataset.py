@@ -72,7 +72,7 @@ class Dataset:
     @property
     def level(self) -> str:
         """What a row is: `file` (or a class), `method` or `commit`."""
-        levels = {release.level: release.source.origin for release in self.releases}
+        levels = {release.level: release.source.origin for release in filter(len, self.releases)}
         if len(levels) > 1:
             kinds = " and ".join(f"a {level} in {origin}" for level, origin in levels.items())
             raise InputError(f"The data set mixes levels: a row is {kinds}. Give the files of one level.")

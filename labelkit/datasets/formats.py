@@ -60,7 +60,7 @@ def _read_text(
     with open_text(file, own=own) as stream:
         if suffix.startswith(".arff"):
             table = _read_arff(stream, str(file))
-        elif suffix.startswith(_JSON_LINES):
+        elif suffix.startswith((*_JSON_LINES, ".json")):
             table = _JsonLines(stream, str(file))
         else:
             header, lines, rows = stream_table(stream, str(file), is_header, expected)

@@ -263,7 +263,7 @@ def releases_of(table: SourceTable, place: Place, choices: Choices) -> list[Rele
         path=place.path,
         modules=None if roles.module is None else _modules(table, roles.module, labels),
         functions=None if roles.function is None else _names(table, roles.function),
-        commits=None if roles.commit is None else _names(table, roles.commit),
+        commits=None if roles.commit is None else _modules(table, roles.commit, labels),
         labels=labels,
         verdicts=None if roles.verdict is None else _read(table, roles.verdict, verdict, "YES, NO or NA."),
         source=table,
@@ -335,7 +335,7 @@ def _modules(table: SourceTable, column: int, labels: list[int]) -> list[str]:
                 f"{table.where(row)}: a stray quote makes one module name of several rows. Remove the quote."
             )
     if len(modules) > 2 and _TOTAL.fullmatch(modules[-1]) and 0 < labels[-1] == sum(labels[:-1]):
-        raise InputError(f"{table.where(len(modules) - 1)} is a row of totals, not a module. Remove it.")
+        raise InputError(f"{table.where(len(modules) - 1)} is a row of totals. Remove it.")
     return modules
 
 

@@ -203,6 +203,7 @@ def test_a_stray_copy_is_refused(folder, copy, content):
         ),
         ({"s-1.csv.gz": gzip.compress(SIMPLE.encode())[:-9]}, "Cannot unpack"),
         ({"s-1.csv.bz2": SIMPLE}, "Cannot unpack"),
+        ({"s.csv": "commit,bug\naa,1\nbb,1\nTotal,2\n"}, "line 4 is a row of totals"),
         ({"s-1.zip": SIMPLE}, "not a whole zip"),
         ({"s-1.parquet": SIMPLE}, "not a whole Parquet"),
         ({"s-1.xlsx": SIMPLE}, "not an .xlsx"),
