@@ -22,6 +22,7 @@ from labelkit.history import Repository
 from labelkit.mining.evidence import bug_table
 from labelkit.mining.labellers.content import content
 from labelkit.mining.labels import run_labeller
+from labelkit.mining.levels import MethodLevel
 from labelkit.mining.options import Options
 from labelkit.mining.project import Project, read_project
 from labelkit.source.outline import Outline
@@ -51,8 +52,8 @@ class Truth:
         self.revisions = Counter((issue, basis) for (issue, _), basis in self.presence.items())
 
 
-def open_project(name: str, repos: Path, truth: Truth, scratch: Path) -> Project:
-    """With exactly its fixes, and every revision and parent as a release."""
+def open_project(name: str, repos: Path, truth: Truth, scratch: Path, level: str = "file") -> Project:
+    """With its fixes, and every revision and parent as a release. For functions, only fixed files."""
     bugs = {issue: bug for issue, bug in truth.bugs.items() if bug["repository"] == name}
     (fixes := scratch / "fixes.csv").write_text(
         "issue,commit\n" + "".join(f"{issue},{bug['commit']}\n" for issue, bug in bugs.items())
@@ -61,13 +62,14 @@ def open_project(name: str, repos: Path, truth: Truth, scratch: Path) -> Project
         id for issue, id in truth.presence if issue in bugs
     }
     releases = {f"0.0.0.{number}": id for number, id in enumerate(sorted(revisions), 1)}
-    options, repository = (
-        Options.of({"fixes": fixes, "release": releases, "releases": list(releases)}),
-        Repository(repos / name),
-    )
+    fixed = sorted({path.rpartition("/")[2] for issue, path in truth.files if issue in bugs})
+    of_functions, repository = level == "method", Repository(repos / name)
+    chosen = {"fixes": fixes, "release": releases, "releases": list(releases)}
+    options = Options.of(chosen | {"include": fixed if of_functions else None})
     timeline, sources = options.scope.timeline(repository), options.fix_sources(repository)
+    files = options.scope.files
     return read_project(
-        repository, timeline, sources, options.scope.files, options.rules, features=False, jobs=None
+        repository, timeline, sources, files, options.rules, features=of_functions, jobs=None, level=level
     )
 
 
@@ -180,6 +182,31 @@ def report(rows: list[dict], truth: Truth, show_errors: bool) -> None:
     )
 
 
+def judge_functions(project: Project, truth: Truth) -> list[tuple[bool, bool]]:
+    """Whether each function that holds a line of `lines.csv` is labelled at the parent, and is faulty."""
+    level = MethodLevel(project)
+    labelled = {
+        (label.fix.issue, unit.revision.commit, unit.path, unit.function)
+        for unit, labels in level.label(content).buggy.items()
+        for label in labels
+    }
+    rows_at = {
+        release.commit: rows for release, rows in zip(project.releases, project.modules.rows, strict=True)
+    }
+    faulty: dict[tuple, bool] = {}
+    for (issue, path, line), is_faulty in truth.lines.items():
+        parent = truth.bugs[issue]["parent"]
+        if source := rows_at.get(parent, {}).get(path):
+            holding = [
+                one.name for one in level.functions.of(source).values() if one.start < line <= one.end + 1
+            ]
+            for name in holding[-1:]:
+                faulty[issue, parent, path, name] = is_faulty or faulty.get(
+                    (issue, parent, path, name), False
+                )
+    return [(key in labelled, answer) for key, answer in faulty.items()]
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--write", action="store_true", help="replace the shipped weights")
@@ -189,6 +216,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         names = sorted({bug["repository"] for bug in truth.bugs.values()})
         projects = {name: open_project(name, options.repos, truth, Path(scratch)) for name in names}
+        of_functions = {
+            name: open_project(name, options.repos, truth, Path(scratch), "method") for name in names
+        }
     examples = defaultdict(list)
     for name, project in projects.items():
         for model, own in fault_examples(name, project, truth).items():
@@ -204,13 +234,18 @@ def main() -> None:
         ]
         return of_faults | fit({"match": matches}, without)
 
-    rows = []
+    rows, functions = [], []
     for name, project in projects.items():
-        scored = with_weights(project, fit_all(without=name))
+        weights = fit_all(without=name)
+        scored = with_weights(project, weights)
+        functions += judge_functions(with_weights(of_functions[name], weights), truth)
         table = bug_table(scored, run_labeller(content, scored))
         commits = {release.name: release.commit for release in project.releases}
         rows += [dict(zip(table.columns, row, strict=True), revision=commits[row[0]]) for row in table.rows]
     report(rows, truth, options.errors)
+    found, faulty = (sum(pair[side] for pair in functions) for side in (0, 1))
+    right = sum(map(all, functions))
+    print(f"Functions: precision {right / found:.3f}, recall {right / faulty:.3f}")
     if options.write:
         logistic.WEIGHTS_FILE.write_text(json.dumps(fit_all(without=None), indent=2) + "\n")
 

@@ -1,9 +1,12 @@
 """Label a repository in one way or several, and audit the labels: what `mine` and a bare `scan` do."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import combinations
+from functools import cache, cached_property
+from io import StringIO
+from itertools import combinations, groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from cpdp.confusion import mcc
@@ -14,15 +17,15 @@ from labelkit.datasets import Dataset
 from labelkit.datasets.tables import Table
 from labelkit.fixes.finding import FixSources
 from labelkit.history import Repository
-from labelkit.history.releases import refuse_shared_commits
+from labelkit.history.releases import ReleaseCommit, refuse_shared_commits
 from labelkit.mining.coverage import WEAKER_EVIDENCE, Coverage
 from labelkit.mining.evidence import bug_table
-from labelkit.mining.features import FEATURES, release_features
-from labelkit.mining.labels import Labeller, Labels, NotApplicable, run_labeller
+from labelkit.mining.labels import Labeller, Labels, NotApplicable
+from labelkit.mining.levels import LEVELS, WHOLE_NUMBERS, FileLevel, MethodLevel
 from labelkit.mining.maturity import Maturity
 from labelkit.mining.options import Options
 from labelkit.mining.project import Project, read_project
-from labelkit.mining.units import Unit
+from labelkit.mining.units import Source, Unit
 from labelkit.runtime.errors import some_of
 from labelkit.runtime.versions import version_key
 
@@ -54,13 +57,17 @@ class Agreement(NamedTuple):
 
 @dataclass(frozen=True)
 class Labelling:
-    project: Project
+    level: FileLevel
     options: Options
     sources: FixSources
     runs: dict[str, Labelled]
     """By labeller. All have the same rows."""
     not_applicable: dict[str, str]
     undecided: dict[Unit, str]
+
+    @property
+    def project(self) -> Project:
+        return self.level.project
 
     @property
     def first(self) -> Labelled:
@@ -71,13 +78,20 @@ class Labelling:
         coverage = Coverage.of(self.project, self.sources, self.undecided)
         notes = coverage.notes + [WEAKER_EVIDENCE] * (not any(self.sources))
         if not self.project.fixes.links and not self.sources.listed:
-            notes.append("No commit looks like a fix, so every module is labelled clean.")
+            notes.append(f"No commit looks like a fix, so every {self.level.noun} is labelled clean.")
         if young := [release["release"] for release in self.first.findings.releases if release["young"]]:
             notes.append(
                 f"These releases are too young to have revealed their bugs, and look cleaner than they are: "
                 f"{some_of(young)}. That is because {self.first.maturity.reason}."
             )
         counts = coverage.fix_counts | {"labelled_bugs": self.first.bug_count}
+        if isinstance(self.level, MethodLevel):
+            outside = len(self.level.functions.in_files) - self.first.bug_count
+            counts["bugs_outside_functions"] = outside
+            notes += [
+                f"Bugs that lie outside every function, as in a field or a missing method, and so are "
+                f"behind no label: {outside:,}. --level file has them."
+            ] * (outside > 0)
         return replace(coverage, notes=notes, fix_counts=counts)
 
     def background(self) -> Background:
@@ -93,15 +107,9 @@ class Labelling:
 
     def dataset(self) -> Dataset:
         project, run, scope = self.project, self.first, self.options.scope
-        tables = {
-            release.name: Table(
-                ("module", *FEATURES, "bug"), [(row.module, *features[row.module], row.label) for row in rows]
-            )
-            for release, rows, features in zip(
-                project.releases, run.rows, release_features(project), strict=True
-            )
-        }
-        dataset = Dataset.of_tables(project.history.repository.name, tables)
+        tables = zip((release.name for release in project.releases), self._tables(), strict=True)
+        types = dict.fromkeys(WHOLE_NUMBERS, int)
+        dataset = Dataset.of_tables(project.history.repository.name, tables, self.options.rows.format, types)
         given = set(map(version_key, scope.release or ()))
         young = {release.name for release in project.releases if run.maturity.is_young(release)}
         # With --releases, each release is one that the user named.
@@ -119,6 +127,38 @@ class Labelling:
             one for one in project.releases if scope.tags or scope.every or version_key(one.name) in given
         ]
         return replace(dataset, releases=audited, commits={one.name: one.commit for one in pinned})
+
+    def _tables(self) -> Iterator[Table]:
+        level, modules, with_code = self.level, self.project.modules, self.options.rows.with_code
+        columns = (*level.place, *level.features, "bug", *["code"] * with_code)
+
+        @cache
+        def cells(path: str, blob: str, source: Source) -> dict[str, tuple[int, tuple, tuple]]:
+            """For each row of a file: its place among them, and its cells before and after the features."""
+            lines = self._lines(blob) if with_code else []
+            return {
+                name: (
+                    index,
+                    (path, name, span.start + 1, span.stop) if name else (path,),
+                    ("".join(lines[span]),) * with_code,
+                )
+                for index, (name, _, span) in enumerate(level.parts(source))
+            }
+
+        for rows, features, sources, blobs in zip(
+            self.first.rows, level.measured(), modules.rows, modules.blobs, strict=True
+        ):
+            table = []
+            for path, own in groupby(rows, attrgetter("module")):
+                of_file, values = cells(path, blobs[path], sources[path]), features[path]
+                for row in own:
+                    index, place, code = of_file[row.function]
+                    table.append((*place, *values[index], row.label, *code))
+            yield Table(columns, table)
+
+    def _lines(self, blob: str) -> list[str]:
+        content = self.project.history.repository.blobs.contents([blob])[blob]
+        return StringIO(content.decode("utf-8-sig", "replace"), newline="\n").readlines()
 
     def fix_table(self) -> Table:
         links = self.project.fixes.links
@@ -170,13 +210,15 @@ def label_repository(
     if not features:
         refuse_shared_commits(timeline.releases, scope.release or ())
     sources = options.fix_sources(repository)
+    kind = options.rows.level
     project = read_project(
-        repository, timeline, sources, scope.files, options.rules, features=features, jobs=jobs
+        repository, timeline, sources, scope.files, options.rules, features=features, jobs=jobs, level=kind
     )
+    level = LEVELS[kind](project)
     said, not_applicable = {}, {}
     for name, labeller in labellers.items():
         try:
-            said[name] = run_labeller(labeller, project)
+            said[name] = level.label(labeller)
         except NotApplicable as error:
             if len(labellers) == 1:
                 raise
@@ -185,33 +227,46 @@ def label_repository(
     runs: dict[str, Labelled] = {}
     for name, labels in said.items():
         groups = sum(len(run.findings.groups) for run in runs.values())
-        runs[name] = _audited(project, name, labels, undecided, follow_moves, first_group=groups + 1)
-    return Labelling(project, options, sources, runs, not_applicable, undecided)
+        runs[name] = _audited(level, name, labels, undecided, follow_moves, first_group=groups + 1)
+    return Labelling(level, options, sources, runs, not_applicable, undecided)
 
 
 def _audited(
-    project: Project,
+    level: FileLevel,
     name: str,
     labels: Labels,
     left_out: Mapping[Unit, str],
     follow_moves: bool,
     first_group: int,
 ) -> Labelled:
-    modules = project.modules
-    rows = [
-        [
-            Row(index, path, labels.bug_count(unit), Found(path, blobs[path], source.hash))
-            for path, source in own.items()
-            if (unit := Unit(release, path)) not in left_out
-        ]
-        for index, (release, own, blobs) in enumerate(
-            zip(project.releases, modules.rows, modules.blobs, strict=True)
-        )
-    ]
-    audit = find_inconsistencies(rows, modules.blobs, follow_moves)
+    project, modules = level.project, level.project.modules
+    rows = list(_rows(level, labels, left_out))
+    audit = find_inconsistencies(rows, level.names(), follow_moves)
     explain_groups(audit, project, modules.blobs, name, mined=True)
     findings = describe_audit(audit, rows, project.releases, name, first_group)
     maturity = Maturity.of(project, labels)
     for facts, release in zip(findings.releases, project.releases, strict=True):
         facts["young"] = maturity.is_young(release)
     return Labelled(labels, rows, audit.verdicts, findings, maturity)
+
+
+def _rows(level: FileLevel, labels: Labels, left_out: Mapping[Unit, str]) -> Iterator[list[Row]]:
+    project = level.project
+    counts: dict[ReleaseCommit, dict[tuple[str, str], int | None]] = defaultdict(dict)
+    for unit in [*labels.buggy, *left_out]:
+        counts[unit.revision][unit.path, unit.function] = None if unit in left_out else labels.bug_count(unit)
+
+    @cache
+    def found_in(path: str, blob: str, source: Source) -> list[Found]:
+        return [Found(path, blob, hash, None, function) for function, hash, _ in level.parts(source)]
+
+    for index, (release, own, blobs) in enumerate(
+        zip(project.releases, project.modules.rows, project.modules.blobs, strict=True)
+    ):
+        count_of = counts[release].get
+        yield [
+            Row(index, path, count, found, found.function)
+            for path, source in own.items()
+            for found in found_in(path, blobs[path], source)
+            if (count := count_of((path, found.function), 0)) is not None
+        ]

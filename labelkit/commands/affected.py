@@ -56,7 +56,7 @@ def affected(
         raise InputError("Name the fix with --fix REV.")
     chosen = {"releases": releases, "release": release, "tags": tags, "include_tests": include_tests}
     scope, repository = Options.of(chosen).scope, Repository(repo)
-    destination = Destination("affected", output, overwrite, [repository.location.git_dir])
+    destination = Destination("affected", output, overwrite, [repository.location])
     with repository:
         reaches, timeline = find_reach(repository, fixes, scope, jobs)
     notes = list(release_notes(timeline.releases, timeline.skipped_tags))

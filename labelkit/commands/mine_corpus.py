@@ -14,6 +14,7 @@ from labelkit.history.clones import project_name
 from labelkit.mining.labels import Labeller, find_labeller
 from labelkit.mining.options import Options, Rows, Rules, Scope, keywords
 from labelkit.output.folders import write_output_folder
+from labelkit.output.inputs import sha256
 from labelkit.results.mine_corpus import CorpusResult
 from labelkit.runtime.about import VERSION
 from labelkit.runtime.arguments import checked
@@ -64,7 +65,7 @@ def mine_corpus(
         raise InputError("--fixes names the commits of one project. Mine that project on its own.")
     worker_count(jobs)
     DateFormat.of(chosen.tracker["date_format"])
-    shared = {"labeller": labeller_name, **chosen.scope.options, **chosen.rules.options}
+    shared = {"labeller": labeller_name, **chosen.options}
     shared |= {name: chosen.tracker[name] for name in FOR_ISSUES}
     file = Path(corpus).expanduser()
     projects, warnings = read_corpus(file, chosen.tracker)
@@ -82,6 +83,7 @@ def mine_corpus(
         def publish(notes: Sequence[str] = ()) -> CorpusResult:
             facts = list(run.facts.values())
             result = CorpusResult(project=name, facts=facts, options=shared, warnings=[*warnings, *notes])
+            result.inputs = {"files": [{"name": file.name, "sha256": sha256(file)}]}
             write_output_folder(path, output_files(result), default_name=name, overwrite=True)
             return result
 

@@ -2,12 +2,16 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from labelkit.history.clones import is_url
+from labelkit.history.location import Location
 from labelkit.output.folders import check_output_folder, write_output_folder
+from labelkit.output.inputs import sha256
 from labelkit.results.base import Result
+from labelkit.runtime.errors import without_credentials
 
 FileName = str | os.PathLike[str]
 Output = FileName | bool | None
@@ -19,14 +23,20 @@ R = TypeVar("R", bound=Result)
 class Destination:
     """Made first in a command, so that a folder which would be refused is refused before the work."""
 
-    def __init__(self, command: str, output: Output, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    def __init__(
+        self, command: str, output: Output, overwrite: bool, inputs: Iterable[Path | Location] = ()
+    ) -> None:
+        self._inputs = list(inputs)
         self._wanted = bool(output)
         self._folder = Path(output) if output and output is not True else None
         self._overwrite = overwrite
         if self._folder:
-            check_output_folder(self._folder, overwrite=overwrite, inputs=inputs, command=command)
+            check_output_folder(
+                self._folder, overwrite=overwrite, inputs=map(Path, self._inputs), command=command
+            )
 
-    def publish(self, result: R) -> R:
+    def publish(self, result: R, *found_later: Location) -> R:
+        result.inputs = _described([*self._inputs, *found_later])
         if self._wanted:
             result.output = write_output_folder(
                 self._folder,
@@ -35,6 +45,20 @@ class Destination:
                 overwrite=self._overwrite,
             )
         return result
+
+
+def _described(inputs: Sequence[Path | Location]) -> dict[str, Any]:
+    """What it takes to repeat a run. It names no folder of this machine."""
+    paths = [one for one in inputs if isinstance(one, Path)]
+    described: dict[str, Any] = {"files": [{"name": path.name, "sha256": sha256(path)} for path in paths]}
+    for location in (one for one in inputs if isinstance(one, Location)):
+        url = location.origin_url or ""
+        described["repository"] = (
+            without_credentials(url) if is_url(url) and not url.startswith("file:") else None
+        )
+        described["folder"] = location.folder or None
+        described["tips"] = dict(sorted((location.refs | location.replacements).items()))
+    return described
 
 
 def output_files(result: Result) -> Iterator[tuple[str, bytes]]:

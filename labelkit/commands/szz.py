@@ -116,4 +116,4 @@ def szz(
         items, answers = for_revisions(repository, commits, method, jobs, issues)
     else:
         answers = analyse(repository, items, method, jobs, issues)
-    return destination.publish(SzzResult.of(repository.name, method, items, answers))
+    return destination.publish(SzzResult.of(repository.name, method, items, answers), repository.location)

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from labelkit.corpus.file import CorpusRow
 from labelkit.corpus.folder import ASIDE, CorpusFolder
 from labelkit.corpus.orders import TOKENS, Mine, Order, fulfil, make_order
+from labelkit.output.folders import DATA_FOLDER, YOUNG_FOLDER
 from labelkit.runtime.errors import InputError, some_of, without_credentials
 from labelkit.runtime.parallel import isolated_map, worker_count
 from labelkit.runtime.processes import Failure
@@ -28,6 +29,9 @@ class ProjectFacts:
     fixes_from: str | None = None
     counts: dict[str, int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    """Those of `data` and `young` that hold its rows."""
 
 
 def _host(url: str) -> str:
@@ -136,4 +140,6 @@ class CorpusRun:
         if summary:
             facts.counts = {name: summary["counts"].get(name, 0) for name in COUNTS}
             facts.fixes_from, facts.warnings = summary["fixes_from"], summary["warnings"]
+            facts.columns, place = summary["columns"], self._folder.path / project.name
+            facts.folders = [name for name in (DATA_FOLDER, YOUNG_FOLDER) if (place / name).is_dir()]
         self.facts[project.name] = facts

@@ -63,7 +63,10 @@ class Dataset:
             if format == "parquet":
                 from labelkit.datasets.parquet import ParquetTable
 
-                source = ParquetTable.of(place.path, table, types or {})
+                # A folder of Parquet files is read as one table, which must then say where a row is from.
+                origin = {"project": project} | ({} if "commit" in table.columns else {"release": name})
+                rows = [(*origin.values(), *row) for row in table.rows]
+                source = ParquetTable.of(place.path, Table([*origin, *table.columns], rows), types or {})
             else:
                 source = TextTable(place.path, table.columns, table.text_rows())
             releases += releases_of(source, place, Choices("bug"))
@@ -77,6 +80,15 @@ class Dataset:
             kinds = " and ".join(f"a {level} in {origin}" for level, origin in levels.items())
             raise InputError(f"The data set mixes levels: a row is {kinds}. Give the files of one level.")
         return next(iter(levels), "file")
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of its first file, as it is written."""
+        first = self.releases[0]
+        return [
+            *first.source.columns,
+            *[VERDICT_COLUMN] * (first.verdicts is not None and first.roles.verdict is None),
+        ]
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: {len(self.releases)} releases, {self.row_count} rows>"

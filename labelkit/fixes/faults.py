@@ -51,6 +51,8 @@ class Site(NamedTuple):
     chance: float
     decides: bool
     """Whether it is evidence of the fault, or is only shown with it."""
+    is_incidental: bool = False
+    """Whether it only changes names, texts or parentheses, in a fix that does more elsewhere."""
 
 
 class Fault(NamedTuple):
@@ -82,8 +84,15 @@ def separate(
     # A fix mends something, so its likeliest file stays, and so does each file's likeliest hunk.
     least = min(LEAST_FILE_CHANCE, max(chances.values(), default=0))
     faults = {}
-    for path in (path for path in found if chances[path] >= least):
-        sites = [site._replace(chance=probability(own, weights("hunk"))) for site, own in found[path].sites]
+    kept = {path: file.sites for path, file in found.items() if chances[path] >= least}
+    does_more = any(site.decides and not own["only_names"] for sites in kept.values() for site, own in sites)
+    for path, unweighed in kept.items():
+        sites = [
+            site._replace(
+                chance=probability(own, weights("hunk")), is_incidental=does_more and bool(own["only_names"])
+            )
+            for site, own in unweighed
+        ]
         best = max(site.chance for site in sites if site.decides)
         faults[path] = Fault(
             [site for site in sites if site.chance >= min(LEAST_HUNK_CHANCE, best)], chances[path]

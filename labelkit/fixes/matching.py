@@ -30,6 +30,8 @@ class Match(NamedTuple):
     positions: tuple[int, ...]
     """Of the faulty statements, or of those around the gap of a missing one. The likeliest is first."""
     confidence: float
+    telling: tuple[int, ...] | None = None
+    """The positions that put their function at fault, if not all do."""
 
 
 class _Sighting(NamedTuple):
@@ -62,8 +64,14 @@ class Matcher:
         chance = 1.0 if is_the_same else probability(features, self._weights)
         if chance < LEAST_CHANCE:
             return None
-        positions = (at for finder in self._finders for at in finder.sight(code).positions)
-        return Match(tuple(dict.fromkeys(positions)), chance * self._fault.chance)
+        seen = [(finder.site, at) for finder in self._finders for at in finder.sight(code).positions]
+        telling = (
+            at
+            for site, at in seen
+            # The neighbours of a missing member are not at fault.
+            if not site.is_incidental and (site.faulty or self._before.function_around(site.start))
+        )
+        return Match(tuple(dict.fromkeys(at for _, at in seen)), chance * self._fault.chance, tuple(telling))
 
     def features(self, code: Outline) -> Features | None:
         """None if the faulty code is not there, or the fix is."""

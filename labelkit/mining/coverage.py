@@ -6,6 +6,7 @@ from typing import Any
 
 from labelkit.fixes.finding import FixSources
 from labelkit.fixes.messages import names_an_issue
+from labelkit.history.aliases import unit_name
 from labelkit.history.releases import at_candidates, release_notes
 from labelkit.mining.features import files_with_parse_errors
 from labelkit.mining.project import Past, Project
@@ -32,8 +33,8 @@ class Gaps:
     def of(cls, past: Past, undecided: Mapping[Unit, str]) -> "Gaps":
         """Ask once all the work is done."""
         rows: dict[str, dict[str, str]] = {}
-        for unit in sorted(undecided, key=lambda unit: (past.releases.index(unit.revision), unit.path)):
-            rows.setdefault(unit.revision.name, {})[unit.path] = undecided[unit]
+        for unit in sorted(undecided, key=lambda unit: (past.releases.index(unit.revision), *unit[1:])):
+            rows.setdefault(unit.revision.name, {})[unit_name(*unit[1:])] = undecided[unit]
         untraced = sorted((file.fix.commit.id, reason) for file, reason in past.origins.untraced.items())
         return cls(past.analyser.skipped_files, dict(untraced), rows)
 
@@ -85,12 +86,15 @@ class Coverage:
         )
 
 
-def misparse_notes(modules: Modules) -> list[str]:
+def misparse_notes(modules: Modules, level: str = "file") -> list[str]:
     paths = files_with_parse_errors(modules)
-    return [
-        f"Files that the parser could not wholly read: {len(paths):,} ({some_of(paths, 2)}). "
+    loss = (
         "Their rows have empty cells for the metrics that need a syntax tree."
-    ] * bool(paths)
+        if level == "file"
+        else "Their functions have no rows in the releases where that is so."
+    )
+    counted = f"Files that the parser could not wholly read: {len(paths):,} ({some_of(paths, 2)})."
+    return [f"{counted} {loss}"] * bool(paths)
 
 
 def _few_links(past: Past) -> list[str]:

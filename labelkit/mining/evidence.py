@@ -29,19 +29,21 @@ def bug_table(project: Project, labels: Labels) -> Table:
     def is_in(release: ReleaseCommit, commit: str) -> bool:
         return bool(history.bits_with([commit]) & history.bit(release))
 
-    for unit in sorted(labels.buggy, key=lambda unit: (order[unit.revision], unit.path)):
+    for unit in sorted(labels.buggy, key=lambda unit: (order[unit.revision], unit.path, unit.function)):
         code = Outline(project.modules.source_of(unit).outline)
         for _, fix, introduced_by, match in sorted(
             labels.buggy[unit], key=lambda one: in_history.get(one.fix, 0)
         ):
-            facts: tuple = (None, None, None)
+            facts: tuple = (None, unit.function or None, None)
             if match:
                 # What brought the bug into a release is in that release.
                 cause = choose_among(candidates.get(fix, ()), partial(is_in, unit.revision))
                 introduced_by = (cause,) if cause else ()
                 facts = *where(match, code), round(match.confidence * fix.confidence, 2)
             key = unit.revision.name, unit.path, fix.issue, fix.commit.id
-            rows.setdefault(key, (*key, ";".join(introduced_by), *facts, day(fix.commit.committed)))
+            rows.setdefault(
+                (*key, unit.function), (*key, ";".join(introduced_by), *facts, day(fix.commit.committed))
+            )
     return Table(_COLUMNS, list(rows.values()))
 
 

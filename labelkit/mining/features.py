@@ -2,14 +2,17 @@
 
 import marshal
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from labelkit.fixes import Fix
-from labelkit.history.log import History, Touch
+from labelkit.history import Commit
+from labelkit.history.log import History
 from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.project import Project
 from labelkit.mining.units import Modules, Source
+from labelkit.runtime.lengths import DAY
 from labelkit.runtime.progress import track
 from labelkit.source import SOURCE_FEATURES, Measures, ReleaseFeatures
 from labelkit.source.analysis import MISSING
@@ -27,22 +30,56 @@ PROCESS_FEATURES = (
     "main_author_share",
     "earlier_fixes",
 )
-_DAY = 86_400
+
+
+class Change(NamedTuple):
+    """What a commit did to a file or a function, in lines."""
+
+    commit: Commit
+    added: int
+    deleted: int
+
+
+class Activity(NamedTuple):
+    """What was done to a file or a function before a release."""
+
+    counts: tuple[int, ...]
+    main_author_share: float
+    first: int | None
+    last: int | None
+
+    @classmethod
+    def of(cls, changes: Sequence[Change], history: History, previous_bit: int) -> "Activity":
+        contained, times = history.containment, [change.commit.committed for change in changes]
+        recent = [change for change in changes if not contained[change.commit.id] & previous_bit]
+        by_main_author = max(Counter(change.commit.author for change in changes).values(), default=0)
+        share = round(by_main_author / len(changes), 4) if changes else 0.0
+        return cls(
+            (*_counts(changes), *_counts(recent)), share, min(times, default=None), max(times, default=None)
+        )
+
+    def at(self, date: int) -> tuple[float, ...]:
+        """All the PROCESS_FEATURES but `earlier_fixes`."""
+        age = 0 if self.first is None else max(0, date - self.first) // DAY
+        return *self.counts, age, self.main_author_share
 
 
 def process_metrics(
     history: History, release: ReleaseCommit, previous: ReleaseCommit | None, path: str
 ) -> tuple[tuple[float, ...], tuple[str, ...]]:
     """All the metrics but `earlier_fixes`, and the file's earlier names."""
-    contained, previous_bit = history.containment, history.bit(previous)
-    touches = history.files.behind(path, contained, history.bit(release))
-    recent = [touch for touch in touches if not contained[touch.commit.id] & previous_bit]
-    born = min((commit.committed for commit, _ in touches), default=release.date)
-    by_main_author = max(Counter(commit.author for commit, _ in touches).values(), default=0)
-    age = max(0, release.date - born) // _DAY
-    share = round(by_main_author / len(touches), 4) if touches else 0.0
+    touches = history.files.behind(path, history.containment, history.bit(release))
+    changes = [Change(commit, change.added, change.deleted) for commit, change in touches]
     old_names = {change.path for _, change in touches} - {path}
-    return (*_activity(touches), *_activity(recent), age, share), tuple(old_names)
+    return Activity.of(changes, history, history.bit(previous)).at(release.date), tuple(old_names)
+
+
+def bugs_known_at(release: ReleaseCommit, fixes: Iterable[Fix], history: History) -> list[Fix]:
+    """For each bug, the last of these fixes that was known at a release."""
+    contained, bit = history.containment, history.bit(release)
+    # That a commit was a bug's fix is known only once the bug is resolved.
+    known = (fix for fix in fixes if contained[fix.commit.id] & bit and (fix.resolved or 0) <= release.date)
+    return list({fix.bug: fix for fix in known}.values())
 
 
 class EarlierFixes:
@@ -52,28 +89,20 @@ class EarlierFixes:
         for fixed in project.fixes.files:
             self._links[fixed.change.path].append(fixed.fix)
 
-    def count(self, release: ReleaseCommit, names: Iterable[str]) -> int:
-        """The bugs fixed in a file of these names, as far as was known at a release."""
-        contained, bit, date = self._history.containment, self._history.bit(release), release.date
-        return len(
-            {
-                link.bug
-                for name in names
-                for link in self._links.get(name, ())
-                # That a commit was a bug's fix is known only once the bug is resolved.
-                if contained[link.commit.id] & bit and (link.resolved or 0) <= date
-            }
-        )
+    def of(self, release: ReleaseCommit, names: Iterable[str]) -> list[Fix]:
+        """The bugs fixed in a file of these names."""
+        fixes = [fix for name in names for fix in self._links.get(name, ())]
+        return fixes and bugs_known_at(release, fixes, self._history)
 
 
-def _activity(touches: list[Touch]) -> tuple[int, int, int, int]:
+def _counts(changes: Sequence[Change]) -> tuple[int, int, int, int]:
     added = deleted = 0
     authors = set()
-    for commit, change in touches:
+    for commit, more, fewer in changes:
         authors.add(commit.author)
-        added += change.added
-        deleted += change.deleted
-    return len(touches), len(authors), added, deleted
+        added += more
+        deleted += fewer
+    return len(changes), len(authors), added, deleted
 
 
 FEATURES = (*SOURCE_FEATURES, *PROCESS_FEATURES)
@@ -108,7 +137,7 @@ def release_features(project: Project) -> Iterator[dict[str, tuple]]:
             (*key, project.analyser.with_tests), partial(measure, release, previous, rows)
         )
         yield {
-            path: (*source, *process, earlier_fixes.count(release, (path, *old_names)))
+            path: (*source, *process, len(earlier_fixes.of(release, (path, *old_names))))
             for path, (source, process, old_names) in zip(rows, features, strict=True)
         }
 

@@ -39,6 +39,7 @@ class NotApplicable(InputError):
 
 
 Labeller = Callable[[Project], Iterable[Label | Undecided]]
+Narrowing = Callable[[Iterable[Label | Undecided]], Iterable[Label | Undecided]]
 
 
 @dataclass(frozen=True)
@@ -70,14 +71,19 @@ def find_labeller(labeller: str | Labeller) -> tuple[str, Labeller]:
     return labeller, function
 
 
-def run_labeller(labeller: Labeller, project: Project) -> Labels:
-    buggy, undecided = defaultdict(list), {}
-    for said in labeller(project):
+def run_labeller(labeller: Labeller, project: Project, narrow: Narrowing = iter) -> Labels:
+    """`narrow` turns what is said of files into what holds of the rows."""
+
+    def checked(said: object) -> Label | Undecided:
         if not isinstance(said, Label | Undecided) or not project.modules.has(said.unit):
             raise InputError(
                 f"The labeller gave {str(said)[:80]}. It must give `Label(unit, fix)` for units of the "
                 "project, such as those of `project.units_of(file)`."
             )
+        return said
+
+    buggy, undecided = defaultdict(list), {}
+    for said in narrow(map(checked, labeller(project))):
         if isinstance(said, Label):
             buggy[said.unit].append(said)
         else:

@@ -9,10 +9,9 @@ from labelkit.fixes.finding import Fixes
 from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.labels import Labels
 from labelkit.mining.project import Past
-from labelkit.runtime.lengths import day
+from labelkit.runtime.lengths import DAY, day
 
-_DAY = 86_400
-_SHORTEST_SILENCE = 90 * _DAY
+_SHORTEST_SILENCE = 90 * DAY
 _FEWEST_FOR_A_PACE = 4
 _RECENT_ISSUES = 20
 
@@ -32,7 +31,7 @@ class Maturity(NamedTuple):
 
     @property
     def days_to_fix(self) -> int | None:
-        return None if self.median_wait is None else round(self.median_wait / _DAY)
+        return None if self.median_wait is None else round(self.median_wait / DAY)
 
     @property
     def reason(self) -> str:
@@ -69,7 +68,7 @@ def _end_of_issues(fixes: Fixes) -> int | None:
     mended: dict[str, float] = {}
     for link in fixes.links:
         # A commit that cites an old issue does not show that new ones were still listed.
-        time = min(link.commit.committed, link.resolved + _DAY if link.resolved else link.commit.committed)
+        time = min(link.commit.committed, link.resolved + DAY if link.resolved else link.commit.committed)
         mended[link.bug] = min(time, mended.get(link.bug, time))
     issues = fixes.issues or ()
     opened = [date.timestamp() for issue in issues if (date := issue.created or issue.resolved)]

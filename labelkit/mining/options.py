@@ -13,6 +13,7 @@ from dateutil.relativedelta import relativedelta
 from labelkit.fixes.finding import FixSources
 from labelkit.fixes.listed import read_listed_fixes
 from labelkit.history import Repository
+from labelkit.history.location import Location
 from labelkit.history.log import Timeline
 from labelkit.history.releases import ReleaseFinder
 from labelkit.mining.labellers.registry import FORMATS, LEVELS
@@ -181,9 +182,9 @@ class Options(NamedTuple):
         """As a summary records them."""
         return self.rows.options | self.scope.options | self.rules.options
 
-    def inputs(self, repository: Repository) -> list[Path]:
+    def inputs(self, repository: Repository) -> list[Path | Location]:
         return [
-            repository.location.git_dir,
+            repository.location,
             *map(Path, filter(None, [*self.tracker.files, self.scope.fixes])),
         ]
 

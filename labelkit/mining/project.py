@@ -76,14 +76,16 @@ def read_project(
     features: bool,
     jobs: int | None,
     may_be_early: bool = False,
+    level: str = "file",
 ) -> Project:
     """With `features`, also what only the metrics need. With `may_be_early`, no fix need be known."""
     analyser = Analyser(repository.blobs.read, repository.cache, jobs, with_tests=files.include_tests)
+    count_lines = features and level == "file"
     with History(
-        repository, timeline, SOURCE_SUFFIXES, tips=sources.commits, count_lines=features, jobs=jobs
+        repository, timeline, SOURCE_SUFFIXES, tips=sources.commits, count_lines=count_lines, jobs=jobs
     ) as history:
         linked = sources.link(history, may_be_early=may_be_early)
-        modules = Modules(history, analyser, files, measure=features)
+        modules = Modules(history, analyser, files, measure=level if features else None)
         return Project(history, find_fixes(history, linked), analyser, rules, modules)
 
 

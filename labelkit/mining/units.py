@@ -16,6 +16,7 @@ from labelkit.source import is_generated, language_of, parse, parsed_cleanly
 from labelkit.source.analysis import MISSING, Analyser
 from labelkit.source.attributes import Attributes
 from labelkit.source.kinds import Kind
+from labelkit.source.metrics.function import measure_functions
 from labelkit.source.outline import Packed, pack_outline
 from labelkit.source.selection import FileFilter, Selection, Snapshot, Verdict, by_folder
 
@@ -37,7 +38,10 @@ class Source(NamedTuple):
 
 
 class Modules:
-    def __init__(self, history: History, analyser: Analyser, wishes: FileFilter, *, measure: bool) -> None:
+    def __init__(
+        self, history: History, analyser: Analyser, wishes: FileFilter, *, measure: str | None
+    ) -> None:
+        """`measure` is the level whose metrics are wanted, if any."""
         self._history, self._releases = history, history.timeline.releases
         trees, snapshots = _read_trees(history)
         self.blobs = [trees[release.commit] for release in self._releases]
@@ -45,11 +49,12 @@ class Modules:
         selection = Selection(snapshots, wishes)
         verdicts = selection.verdicts
         jobs = sorted({job for files in self.blobs for job in files.items() if verdicts[job[0]].wanted})
-        analysed = analyser.analyse(measure_source if measure else read_source, jobs, "Reading source")
+        unless_generated, always = _READERS[measure]
+        analysed = analyser.analyse(unless_generated, jobs, "Reading source")
         if asked_for := [
             job for job, own in analysed.items() if not own and verdicts[job[0]].even_if_generated
         ]:
-            analysed |= analyser.analyse(measure_any_source, asked_for, "Reading generated source")
+            analysed |= analyser.analyse(always, asked_for, "Reading generated source")
         sources = {job: Source(*facts) for job, facts in analysed.items() if facts}
         self.rows: list[dict[str, Source]] = [{} for _ in self.blobs]
         """For each release, its modules in the order of their paths."""
@@ -167,6 +172,23 @@ def measure_any_source(path: str, content: bytes) -> tuple:
     code = parse(path, content)
     measures = code.measure()
     return code.hash, pack_outline(code), marshal.dumps(measures), parsed_cleanly(measures)
+
+
+def measure_its_functions(path: str, content: bytes) -> tuple | None:
+    return None if is_generated(content, path) else measure_any_functions(path, content)
+
+
+def measure_any_functions(path: str, content: bytes) -> tuple:
+    code = parse(path, content)
+    functions = [] if code.misparsed else list(map(tuple, measure_functions(code)))
+    return code.hash, pack_outline(code), marshal.dumps(functions), not code.misparsed
+
+
+_READERS = {
+    None: (read_source, read_any_source),
+    "file": (measure_source, measure_any_source),
+    "method": (measure_its_functions, measure_any_functions),
+}
 
 
 def read_outline(path: str, content: bytes) -> Packed:

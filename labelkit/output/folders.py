@@ -4,10 +4,12 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 from labelkit.output.replacing import WORK_FOLDER, finish_replacing, replace_files, write_files
 from labelkit.runtime.errors import InputError, some_of
@@ -17,6 +19,7 @@ DEFAULT_PARENT = "labelkit-out"
 DATA_FOLDER, YOUNG_FOLDER = "data", "young"
 MANIFEST = ".labelkit-files"
 """Lists the files that labelkit wrote in a folder, which are the only ones that it ever replaces."""
+_BYTES_IN_MEMORY = 64 << 20
 
 
 def check_output_folder(folder: Path, *, overwrite: bool, inputs: Iterable[Path], command: str = "") -> None:
@@ -45,17 +48,18 @@ def write_output_folder(
     folder: Path | None, files: Iterable[tuple[str, bytes]], *, default_name: str, overwrite: bool
 ) -> Path:
     """Write the files to `folder`, or to a new folder under `labelkit-out`, and return the folder."""
-    contents = _with_manifest(files)
     try:
-        if folder is None:
-            return _write_numbered(default_name, contents)
-        target = folder.resolve()
-        if not _create(target, contents):
-            _check_free(folder, overwrite=True)
-            with locked(target):
-                finish_replacing(target)
-                _check_free(folder, overwrite)
-                replace_files(target, _replaceable(folder, contents), contents)
+        with SpooledTemporaryFile(_BYTES_IN_MEMORY) as spool:
+            contents = _Spooled(files, spool)
+            if folder is None:
+                return _write_numbered(default_name, contents)
+            target = folder.resolve()
+            if not _create(target, contents):
+                _check_free(folder, overwrite=True)
+                with locked(target):
+                    finish_replacing(target)
+                    _check_free(folder, overwrite)
+                    replace_files(target, _replaceable(folder, contents), contents)
     except OSError as error:
         raise InputError(
             f"Cannot write to {folder or DEFAULT_PARENT}: {error.strerror}. "
@@ -98,15 +102,30 @@ def _holds_anything(folder: Path) -> bool:
     return bool(entries)
 
 
-def _with_manifest(files: Iterable[tuple[str, bytes]]) -> dict[str, bytes]:
-    contents: dict[str, bytes] = {}
-    for name, content in files:
-        if not _stays_inside(name):
-            raise InputError(f"{name!r} cannot name a file inside the output folder. Rename its source.")
-        if name in contents:
-            raise InputError(f"Two files of the output would be called {name}. Rename one of their sources.")
-        contents[name] = content
-    return {MANIFEST: json.dumps(sorted(contents), indent=0).encode() + b"\n", **contents}
+class _Spooled(Mapping[str, bytes]):
+    """The files and their manifest. All are made before any is written, and a large output waits on disk."""
+
+    def __init__(self, files: Iterable[tuple[str, bytes]], spool: IO[bytes]) -> None:
+        self._spool, places = spool, dict[str, tuple[int, int]]()
+        for name, content in files:
+            if not _stays_inside(name):
+                raise InputError(f"{name!r} cannot name a file inside the output folder. Rename its source.")
+            if name in places:
+                raise InputError(f"Two files of the output would be called {name}. Rename one's source.")
+            places[name] = spool.tell(), spool.write(content)
+        manifest = json.dumps(sorted(places), indent=0).encode() + b"\n"
+        self._places = {MANIFEST: (spool.tell(), spool.write(manifest)), **places}
+
+    def __getitem__(self, name: str) -> bytes:
+        start, length = self._places[name]
+        self._spool.seek(start)
+        return self._spool.read(length)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
 
 
 def _stays_inside(name: str) -> bool:
@@ -124,7 +143,7 @@ def _written_before(folder: Path) -> list[str]:
         raise InputError(f"{folder / MANIFEST} is damaged. Give another folder with -o.") from None
 
 
-def _replaceable(folder: Path, contents: dict[str, bytes]) -> list[str]:
+def _replaceable(folder: Path, contents: Mapping[str, bytes]) -> list[str]:
     """The files of the earlier output. Anything else that is in the way of the new one stops the run."""
 
     def detours(name: str) -> list[str]:
@@ -143,7 +162,7 @@ def _replaceable(folder: Path, contents: dict[str, bytes]) -> list[str]:
     return ours
 
 
-def _write_numbered(name: str, contents: dict[str, bytes]) -> Path:
+def _write_numbered(name: str, contents: Mapping[str, bytes]) -> Path:
     parent = Path(DEFAULT_PARENT)
     parent.mkdir(exist_ok=True)
     ignore = parent / ".gitignore"
@@ -154,7 +173,7 @@ def _write_numbered(name: str, contents: dict[str, bytes]) -> Path:
     return next(folder for folder in candidates if _create(folder, contents))
 
 
-def _create(folder: Path, contents: dict[str, bytes]) -> bool:
+def _create(folder: Path, contents: Mapping[str, bytes]) -> bool:
     """Build the folder beside its place and rename it, unless the place is taken."""
     if os.path.lexists(folder):
         return False

@@ -24,6 +24,8 @@ class Result(ABC):
     warnings: list[str] = field(default_factory=list)
     steps: list[tuple[str, "Result"]] = field(default_factory=list)
     """The results that led to this one, each with a heading."""
+    inputs: dict[str, Any] = field(default_factory=dict)
+    """The tips of the history that was read, and the digest of each input file."""
     output: Path | None = None
     """The folder that was written, if any."""
 
@@ -64,6 +66,7 @@ class Result(ABC):
             "finding": self.headline,
             **self.own_summary(),
             "warnings": self.warnings,
+            "inputs": self.inputs,
         }
 
     def _fields(self, *names: str) -> dict[str, Any]:

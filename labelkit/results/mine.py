@@ -10,9 +10,11 @@ from labelkit.datasets.fix_dates import FixDates
 from labelkit.datasets.layout import ISSUES_FILE
 from labelkit.datasets.tables import Table
 from labelkit.mining.coverage import Coverage, misparse_notes
-from labelkit.mining.features import FEATURES, files_with_parse_errors
+from labelkit.mining.features import files_with_parse_errors
 from labelkit.mining.maturity import Maturity
 from labelkit.results.charts import Chart
+from labelkit.results.data_sheet import DATA_SHEET, data_sheet
+from labelkit.results.rows import folders_with_rows
 from labelkit.results.scan import AuditedResult, buggy_by_release, labelling_summary
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ class MineResult(AuditedResult):
     coverage: Coverage
     maturity: Maturity
     parse_errors: list[str]
+    features: list[str]
 
     @classmethod
     def of(cls, labelling: Labelling) -> "MineResult":
@@ -46,14 +49,16 @@ class MineResult(AuditedResult):
             coverage=coverage,
             maturity=run.maturity,
             parse_errors=files_with_parse_errors(labelling.project.modules),
-            warnings=coverage.notes + misparse_notes(labelling.project.modules),
+            features=list(labelling.level.features),
+            warnings=coverage.notes + misparse_notes(labelling.project.modules, chosen.rows.level),
         )
 
     def own_summary(self) -> dict[str, Any]:
         summary = labelling_summary(self.findings, self.coverage, self.maturity)
         summary["counts"]["young_rows"] = sum(len(own) for own in self.dataset.releases if own.young)
         summary["counts"]["parse_errors"] = len(self.parse_errors)
-        rest = {"causes": self.findings.causes, "features": list(FEATURES), "parse_errors": self.parse_errors}
+        summary["columns"] = self.dataset.columns
+        rest = {"causes": self.findings.causes, "features": self.features, "parse_errors": self.parse_errors}
         return {"options": self.options, **summary, **rest}
 
     @cached_property
@@ -74,8 +79,9 @@ class MineResult(AuditedResult):
         else:
             linked = f"Linked to a commit: {counts['linked_bugs']:,} ({share:.0%})."
             bugs = f"Fixed bugs: {counts['fixed_bugs']:,}. {linked}"
+        units = "functions" if self.options["level"] == "method" else "modules"
         return (
-            f"{counts['buggy']:,} of {counts['rows']:,} modules in {counts['releases']} releases are buggy "
+            f"{counts['buggy']:,} of {counts['rows']:,} {units} in {counts['releases']} releases are buggy "
             f"by {self.findings.labeller}. {bugs} Behind a label: {counts['labelled_bugs']:,}. "
             f"{super().headline}"
         )
@@ -87,5 +93,6 @@ class MineResult(AuditedResult):
         yield from super().files()
         yield "fixes.csv", self.fix_table.csv()
         yield "bugs.csv", self.bug_table.csv()
+        yield DATA_SHEET, data_sheet(self.summary, self.dataset.columns, folders_with_rows(self.dataset))
         if self.saved_issues:
             yield ISSUES_FILE, self.saved_issues

@@ -9,6 +9,7 @@ from labelkit.corpus.run import COUNTS, ProjectFacts
 from labelkit.datasets import Dataset, read_dataset
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
+from labelkit.results.data_sheet import DATA_SHEET, data_sheet
 from labelkit.results.rows import HoldsRows
 from labelkit.runtime.errors import some_of
 from labelkit.runtime.scratch import Scratch
@@ -45,7 +46,9 @@ class CorpusResult(HoldsRows, Result):
         return {facts.project: facts.cause for facts in self.facts if facts.cause}
 
     def own_summary(self) -> dict[str, Any]:
-        projects = [asdict(facts) for facts in self.facts]
+        projects = [
+            {key: own for key, own in asdict(facts).items() if key != "columns"} for facts in self.facts
+        ]
         skipped = {"projects": self.failed}
         return {"options": self.options, "counts": self.counts, "projects": projects, "skipped": skipped}
 
@@ -63,13 +66,15 @@ class CorpusResult(HoldsRows, Result):
 
     @property
     def headline(self) -> str:
-        counts = self.counts
+        counts, level = self.counts, self.options["level"]
+        in_releases = f"{'functions' if level == 'method' else 'modules'} in {counts['releases']:,} releases"
+        units = "commits" if level == "commit" else in_releases
         sentence = (
             f"{counts['mined']:,} of {counts['projects']:,} projects are mined: {counts['buggy']:,} of "
-            f"{counts['rows']:,} modules in {counts['releases']:,} releases are buggy."
+            f"{counts['rows']:,} {units} are buggy."
         )
         if counts["young_rows"]:
-            sentence += f" {counts['young_rows']:,} are in releases too young to have revealed their bugs."
+            sentence += f" {counts['young_rows']:,} are too young to have revealed their bugs."
         failed = f" {counts['failed']:,} failed." if counts["failed"] else ""
         return sentence + failed + (f" Not done yet: {counts['pending']:,}." if counts["pending"] else "")
 
@@ -84,5 +89,7 @@ class CorpusResult(HoldsRows, Result):
         return tables
 
     def files(self) -> Iterator[tuple[str, bytes]]:
-        """None, since each project's folder is written as it finishes."""
-        return iter(())
+        """Each project's folder is written as it finishes."""
+        if mined := [facts for facts in self.facts if facts.columns]:
+            folders = sorted({folder for facts in mined for folder in facts.folders})
+            yield DATA_SHEET, data_sheet(self.summary, mined[0].columns, folders)

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from labelkit.datasets import Dataset
+from labelkit.output.folders import DATA_FOLDER, YOUNG_FOLDER
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,6 +23,10 @@ class HoldsRows:
     def young(self) -> "pd.DataFrame":
         """The rows of `young/`: those of releases too recent to have revealed their bugs."""
         return self.dataset.frame(young=True)
+
+
+def folders_with_rows(dataset: Dataset) -> list[str]:
+    return sorted({YOUNG_FOLDER if own.set_aside else DATA_FOLDER for own in dataset.releases if len(own)})
 
 
 def young_sentence(dataset: Dataset) -> str:

@@ -7,6 +7,8 @@ from dateutil.relativedelta import relativedelta
 
 from labelkit.runtime.errors import InputError
 
+DAY = 86_400
+
 _LENGTH = re.compile(
     r"([1-9]\d{0,2}|[1-9]\d{3}(?= *d)) *(?:(d)(?:ays?)?|(w)(?:eeks?)?|(m)(?:o|onths?)?|(y)(?:ears?)?)"
 )

@@ -107,7 +107,7 @@ def test_a_weight_that_only_offsets_another_is_not_given_as_a_reason():
 
 
 def test_every_feature_has_words():
-    assert set(MEANINGS) == set(FEATURES)
+    assert set(MEANINGS) >= set(FEATURES)
 
 
 def no_tags(repo):

@@ -67,12 +67,16 @@ def _has_quote_or_break(text: str) -> bool:
 
 
 def guarded(text: str) -> str:
-    """With `./` in front, if a spreadsheet would take the text for a formula."""
-    return "./" + text if text.startswith(_FORMULA_STARTS) else text
+    """With `./` in front, if a spreadsheet would take the text for a formula; for code, an empty line."""
+    if not text.lstrip("\n").startswith(_FORMULA_STARTS):
+        return text
+    return ("\n" if "\n" in text else "./") + text
 
 
 def unguarded(text: str) -> str:
-    return text[2:] if text.startswith("./") and text.startswith(_FORMULA_STARTS, 2) else text
+    mark = "\n" if "\n" in text else "./"
+    bare = text.removeprefix(mark)
+    return bare if bare.lstrip("\n").startswith(_FORMULA_STARTS) else text
 
 
 def _as_text(cell: Any) -> str:
