@@ -161,9 +161,7 @@ class Labelling:
         return StringIO(content.decode("utf-8-sig", "replace"), newline="\n").readlines()
 
     def fix_table(self) -> Table:
-        links = self.project.fixes.links
-        rows = [(link.issue, link.commit.id, link.how, round(link.confidence, 2)) for link in links]
-        return Table(("issue", "commit", "how", "confidence"), rows)
+        return self.project.fixes.table
 
     def bug_table(self) -> Table:
         return bug_table(self.project, self.first.labels)
