@@ -1,4 +1,4 @@
-"""What each feature of a file or a function counts, in a few words."""
+"""What each feature counts, in a few words."""
 
 MEANINGS = {
     "loc": "lines of code",
@@ -63,4 +63,27 @@ MEANINGS = {
     "age_days": "age in days",
     "earlier_fixes": "earlier bug fixes",
     "main_author_share": "main author's share of commits",
+}
+
+COMMIT_MEANINGS = {
+    "ns": "top folders changed",
+    "nd": "folders changed",
+    "nf": "files changed",
+    "entropy": "spread of the changed lines over the files, in bits",
+    "la": "lines added",
+    "ld": "lines deleted",
+    "lt": "mean lines of the files before the change",
+    "fix": "whether the message says that it fixes a bug",
+    "ndev": "earlier authors of these files",
+    "age": "mean days since the files' last change",
+    "nuc": "earlier commits to these files",
+    "exp": "the author's earlier commits",
+    "rexp": "those, each divided by one plus its age in years",
+    "sexp": "those in these top folders",
+    "new_code": "added lines that are no comment, import, bracket or moved line",
+    "new_calls": "calls in those lines",
+    "new_branches": "conditions in those lines",
+    "code_files": "files that have such lines",
+    "test_files": "test files changed",
+    "recent_changes": "commits to these files in the last 90 days",
 }

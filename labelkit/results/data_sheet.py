@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from labelkit.mining.meanings import MEANINGS
+from labelkit.mining.meanings import COMMIT_MEANINGS, MEANINGS
 from labelkit.mining.options import Options
 from labelkit.output.folders import DATA_FOLDER, YOUNG_FOLDER
 from labelkit.output.markdown import as_code, as_text
@@ -34,7 +34,7 @@ _COLUMNS = {
     "date": ("string", "when it was committed"),
     "bug": ("int64", "**the label**: the number of distinct bugs"),
     "known_since": ("string", "the date of the first fix that blames it; not a feature"),
-    "code": ("string", "the source text"),
+    "code": ("string", "the source text; for a commit, its patch"),
     "isInconsistentLabel": (
         "string",
         "whether the same code has the opposite label elsewhere; not a feature",
@@ -92,7 +92,7 @@ def _composition(summary: Mapping[str, Any], columns: Sequence[str]) -> Iterator
         f"A row is {_ROWS[options['level']]}. It is buggy if {rule}. Rows too recent to have revealed "
         f"their bugs are {'marked in `summary.json`' if options['keep_young'] else f'in `{YOUNG_FOLDER}/`'}."
     )
-    meanings = {**MEANINGS, **{name: meaning for name, (_, meaning) in _COLUMNS.items()}}
+    meanings = {**MEANINGS, **COMMIT_MEANINGS, **{name: meaning for name, (_, meaning) in _COLUMNS.items()}}
     yield _table(("Column", "Meaning"), [(f"`{name}`", meanings[name]) for name in columns])
     if releases := summary.get("releases"):
         keys = ("release", "commit", "date", "rows", "buggy")

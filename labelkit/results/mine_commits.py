@@ -23,7 +23,8 @@ from labelkit.mining.maturity import Maturity
 from labelkit.mining.options import Options
 from labelkit.results.base import Result
 from labelkit.results.charts import SKY, VERMILION, Chart, columns
-from labelkit.results.rows import HoldsRows
+from labelkit.results.data_sheet import DATA_SHEET, data_sheet
+from labelkit.results.rows import HoldsRows, folders_with_rows
 from labelkit.runtime.lengths import day
 
 if TYPE_CHECKING:
@@ -117,6 +118,7 @@ class CommitsResult(HoldsRows, Result):
             "median_days_to_fix": self.maturity.days_to_fix,
             "watched_until": day(self.maturity.watched_until),
             "features": list(FEATURES),
+            "columns": self.dataset.columns,
             "skipped": {
                 "paths": coverage.skipped_paths,
                 "fixes": coverage.skipped_fixes,
@@ -128,6 +130,7 @@ class CommitsResult(HoldsRows, Result):
         yield from self.dataset.files()
         yield "fixes.csv", self.fix_table.csv()
         yield "bugs.csv", self.bug_table.csv()
+        yield DATA_SHEET, data_sheet(self.summary, self.dataset.columns, folders_with_rows(self.dataset))
         if self.saved_issues:
             yield ISSUES_FILE, self.saved_issues
 
