@@ -10,10 +10,14 @@ from labelkit.source import parse
 from labelkit.source.code import SourceCode
 
 _SEPARATOR = re.compile(r"::|->|;->|[./\\:]|(?<=\w)[$#](?=[\w<])")
-_GO_RECEIVER = re.compile(r"(?<![^.])\((?:\w+ +)?\*? *(\w+)(?:\[.*?\])?\) *\.? *(?=\w)")
+_GO_RECEIVER = re.compile(r"(?<![^.])\((?:\w+\b *)?\*? *\b(\w+)(?:\[.*?\])?\) *\.? *(?=\w)")
 _SOOT = re.compile(r"<([\w.$]+): \S+ (.+)>")
 _COUNTED = re.compile(r"(.*\w)/\d+(?:\[(.*)\])?")
-_HEAD_AND_LIST = re.compile(r"((?:.*?\boperator ?\(\))?[^(]*)(?:\((.*)\)(.*))?", re.DOTALL)
+_HEAD_AND_LIST = re.compile(r"((?:.*?\boperator ?\( ?\))?[^(]*)(?:\((.*)\)(.*))?", re.DOTALL)
+# Lizard, and so PyDriller, gives the parameters of some languages no brackets: `put coin : Int`.
+_NAME_AND_BARE_LIST = re.compile(r"([\w.:$#?!=]+) ([^(]*[:$,=].*|[^(]*)", re.DOTALL)
+_KEYWORDS = re.compile(r"(?:(?:def|fn|fun|func|function|pub|public|protected|private|static|void) )*")
+_ANNOTATION = re.compile(r"\[ ?[A-Z][^\]]*\]|@ ?\w+ ?\([^)]*\)")
 _OPERATOR = re.compile(r"\boperator\b.*")
 _TYPE_ARGUMENTS = re.compile(r"(?<=\w) ?<[^<>]*>")
 _JVM_TYPE = re.compile(r"(\[*)(?:L([\w/$.]+);|([BCDFIJSZV]))")
@@ -76,16 +80,19 @@ def list_functions(path: str, content: bytes) -> list[tuple]:
 @lru_cache(maxsize=1 << 16)
 def spelling(text: str) -> Spelling:
     """Of `put`, `Till#put`, `void shop::Till::put(int n)`, `shop/Till.put(I)V`, `put/1[int]` and the like."""
-    text = _GO_RECEIVER.sub(r"\1.", text.strip().removeprefix("func ")) if "(" in text else text.strip()
+    text = _GO_RECEIVER.sub(r"\1.", _KEYWORDS.sub("", " ".join(text.split()), count=1))
     if soot := _SOOT.fullmatch(text):
         text = f"{soot[1]}.{soot[2]}"
     elif counted := _COUNTED.fullmatch(text):
         text = f"{counted[1]}({counted[2] or ''})"
+    elif (bare := _NAME_AND_BARE_LIST.fullmatch(text.replace("::", "."))) and "operator" not in text:
+        text = f"{bare[1]}({bare[2]})"
     whole = _HEAD_AND_LIST.fullmatch(_NUMBERED.sub("", text))
     head, listed, after = whole.groups() if whole else (text, None, None)
     operator = _OPERATOR.search(head)
     head = _without_type_arguments(head[: operator.start()] + "operator" if operator else head)
     parts = [part for part in _SEPARATOR.split("".join(head.split()[-1:]).lstrip("*&")) if part] or [head]
+    parts = parts[parts[0] in ("self", "this") and len(parts) > 1 :]
     if operator:
         parts[-1] = operator[0].replace(" ", "")
     elif parts[-1] == "<init>" and len(parts) > 1:
@@ -96,7 +103,9 @@ def spelling(text: str) -> Spelling:
         types = _JVM_TYPE.findall(listed)
         names = ((name or _PRIMITIVES[code]) + "[]" * len(arrays) for arrays, name, code in types)
         return Spelling(tuple(parts), tuple(names), True)
-    parameters = (parameter.strip() for parameter in _without_type_arguments(listed).split(","))
+    parameters = (
+        parameter.strip() for parameter in _without_type_arguments(_ANNOTATION.sub("", listed)).split(",")
+    )
     return Spelling(tuple(parts), tuple(own for own in parameters if own not in ("", "void")))
 
 
@@ -116,13 +125,16 @@ def resolve_functions(asked: Collection[Asked], functions: Sequence[Listed]) -> 
             continue
         named = _best_named(own.parts, namesakes[own.parts[-1]], qualifies and row.line is None)
         if len(named) > 1 and row.line is not None:
-            named = _at_line(row.line, named)
+            named = _at_line(row.line, named) or named
         resolved[row] = _with_parameters(own, named)
-        # Some tools end every name with `()`, and some list the parameters' names without their types.
-        if not resolved[row] and not own.is_compiled and all(map(_may_be_a_name, own.parameters or ())):
+        if not resolved[row] and row.line is not None and (there := _at_line(row.line, named)):
+            lenient[row] = there
+        elif not resolved[row] and not own.is_compiled and all(map(_may_be_a_name, own.parameters or ())):
+            # Some tools end every name with `()`, and some list the parameters' names without their types.
             lenient[row] = [one for one in named if len(own.parameters or ()) in (0, len(one.types))]
-        elif own.parts[-2:-1] and own.parts[-2].isdigit():
+        elif any(map(str.isdigit, own.parts)) or (row.line is not None and not _at_line(row.line, named)):
             lenient[row] = resolved.pop(row)
+    # A doubtful row gives way if another row means the same function.
     claims = Counter(own[0].name for own in (resolved | lenient).values() if len(own) == 1)
     return resolved | {
         row: [] if len(own) == 1 < claims[own[0].name] else own for row, own in lenient.items()
@@ -155,10 +167,10 @@ def _best_named(parts: tuple[str, ...], namesakes: list[Listed], longest: bool) 
 
 
 def _at_line(line: int, functions: list[Listed]) -> list[Listed]:
-    """The innermost of those that hold the line, or all if none does."""
+    """The innermost of those that hold the line."""
     holding = [function for function in functions if function.start <= line <= function.end]
     last = max((function.start for function in holding), default=None)
-    return [function for function in holding if function.start == last] or functions
+    return [function for function in holding if function.start == last]
 
 
 def _with_parameters(asked: Spelling, functions: list[Listed]) -> list[Listed]:
@@ -178,7 +190,7 @@ def _is_written_alike(own: str, asked: str) -> bool:
 def _is_same_type(own: str, asked: str) -> bool:
     """The row may add packages, modifiers and the parameter's name."""
     own, asked = (_QUALIFIER.sub("", _without_type_arguments(text)) for text in (own, asked))
-    words = set(re.findall(r"\w+", own)) - {"const", "final"}
+    words = set(re.findall(r"\w+", own)) - {"const", "final", "void"}
     return words <= set(re.findall(r"\w+", asked)) and _indirections(own) == _indirections(asked)
 
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from io import StringIO
 from itertools import combinations, groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from typing import NamedTuple
 from cpdp.confusion import mcc
 from labelkit.audit.causes import explain_groups
 from labelkit.audit.findings import Background, Findings, describe_audit, describe_background
+from labelkit.audit.locating import source_lines
 from labelkit.audit.tsili import Found, Row, find_inconsistencies
 from labelkit.datasets import Dataset
 from labelkit.datasets.tables import Table
@@ -158,7 +158,7 @@ class Labelling:
 
     def _lines(self, blob: str) -> list[str]:
         content = self.project.history.repository.blobs.contents([blob])[blob]
-        return StringIO(content.decode("utf-8-sig", "replace"), newline="\n").readlines()
+        return source_lines(content)
 
     def fix_table(self) -> Table:
         return self.project.fixes.table
