@@ -16,6 +16,7 @@ from pathlib import Path
 import psutil
 
 LABELKIT = [sys.executable, "-m", "labelkit"]
+CHECKOUT = Path(__file__).resolve().parent.parent
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,14 @@ def _absolute(path: str) -> Path:
     return Path(path).absolute()
 
 
-def time_process(command: Sequence[object], runs: int = 1, cache: Path | None = None) -> Timing:
+def time_process(
+    command: Sequence[object], runs: int = 1, cache: Path | None = None, checkout: Path = CHECKOUT
+) -> Timing:
     """The median run of a command. Each run starts in a new folder, with an empty cache unless given one."""
     # An installed package has its byte code, as the peers do.
     for package in ("labelkit", "cpdp"):
-        compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
-    timings = [_time_once([str(part) for part in command], cache) for _ in range(runs)]
+        compileall.compile_dir(checkout / package, quiet=1)
+    timings = [_time_once([str(part) for part in command], cache, checkout) for _ in range(runs)]
     median = statistics.median_low(timing.seconds for timing in timings)
     return next(timing for timing in timings if timing.seconds == median)
 
@@ -57,11 +60,11 @@ def print_ratio(name: str, ours: Timing, peer: Timing) -> None:
     print(f"{name}: labelkit {ours}, peer {peer}: {peer.seconds / ours.seconds:.1f} times as fast")
 
 
-def _time_once(command: list[str], cache: Path | None) -> Timing:
+def _time_once(command: list[str], cache: Path | None, checkout: Path) -> Timing:
     with tempfile.TemporaryDirectory() as scratch:
         environment = os.environ | {
             "LABELKIT_CACHE": str(cache or Path(scratch, "cache")),
-            "PYTHONPATH": str(Path(__file__).resolve().parent.parent),
+            "PYTHONPATH": str(checkout),
         }
         before, started, peak = os.times(), time.perf_counter(), 0
         errors = Path(scratch, "errors")

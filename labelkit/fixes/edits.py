@@ -7,9 +7,9 @@ from typing import NamedTuple
 from rapidfuzz.distance import LCSseq
 
 from labelkit.history import FileChange
-from labelkit.source import parse
 from labelkit.source.analysis import Analyser, Job
-from labelkit.source.outline import Function, Outline, Packed, pack_outline
+from labelkit.source.outline import CodeOutline, Function, Outline, Packed
+from labelkit.source.versions import parse_version
 
 
 class Statement(NamedTuple):
@@ -80,8 +80,8 @@ def edit_of(changes_code: bool, before: Packed, hunks: list[tuple]) -> Edit:
 
 def describe_edit(path: str, *contents: bytes) -> tuple:
     """An `Edit` in plain tuples, which can be cached."""
-    old, new = (parse(path, content) for content in (b"", *contents)[-2:])
-    before, after = Outline(pack_outline(old)), Outline(pack_outline(new))
+    old, new = (parse_version(path, content) for content in (b"", *contents)[-2:])
+    before, after = CodeOutline(old), CodeOutline(new)
     spans = list(differences(before.fingerprints, after.fingerprints))
     removed, added = ({position for span in spans for position in span[side]} for side in (0, 1))
     hunks = []
@@ -89,7 +89,7 @@ def describe_edit(path: str, *contents: bytes) -> tuple:
         function = before.function_at(gone.start) if gone else before.function_around(gone.start)
         sides = _described(before, gone, removed), _described(after, come, added)
         hunks.append((gone.start, *sides, function.name if function else ""))
-    return old.hash != new.hash, before.packed, hunks
+    return bool(hunks) or old.hash != new.hash, before.packed, hunks
 
 
 def short_name(function: str) -> str:

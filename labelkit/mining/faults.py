@@ -93,7 +93,7 @@ class Faults:
         requests = self.requests(files)
         # A listing's numbers of lines are no part of the fault.
         by_key = {
-            (commit, *(change[:4] for change in own)): (commit, own) for commit, own in set(requests.values())
+            (commit, *(change[:4] for change in own)): (commit, own) for commit, own in requests.values()
         }
         self.edits.of(change for _, own in by_key.values() for change in own)
 

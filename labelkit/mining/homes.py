@@ -63,10 +63,10 @@ def earlier_homes(
 
 def _landmarks(fault: Fault, before: Outline) -> Iterator[set[int]]:
     """For each site, the statements in and around it that its file has only once."""
-    marks = before.fingerprints
+    marks, counts = before.fingerprints, Counter(before.fingerprints)
     for site in fault.sites:
         near = marks[max(0, site.start - _LANDMARKS_A_SIDE) : site.start + 2 * _LANDMARKS_A_SIDE]
-        if site.decides and len(unique := {m for m in near if m and marks.count(m) == 1}) >= _LEAST_LANDMARKS:
+        if site.decides and len(unique := {m for m in near if m and counts[m] == 1}) >= _LEAST_LANDMARKS:
             yield unique
 
 

@@ -6,6 +6,7 @@ That the fix's lines are gone shows nothing: they are also tidied away, and work
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from labelkit.fixes import FixedFile
 from labelkit.fixes.messages import reverted_commits, reverted_text, subject_of
@@ -20,6 +21,7 @@ _MOST_SECONDS_UNDECLARED = 365 * 86_400
 _RETIRES = re.compile(
     r"work-?around|no longer|obsolete|unnecessary|not needed|\bdrop|deprecat|dead code", re.I
 )
+_KEPT_PATCHES = 2000
 _COMMENT = (b"//", b"/*", b"*", b"# ")
 
 _Lines = Counter[bytes]
@@ -63,6 +65,7 @@ def releases_without(
     return rolled_back
 
 
+@lru_cache(_KEPT_PATCHES)
 def _changed_lines(patch: Patch) -> tuple[_Lines, _Lines]:
     old, new = (
         Counter(

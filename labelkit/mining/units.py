@@ -16,9 +16,11 @@ from labelkit.source import is_generated, language_of, parse, parsed_cleanly
 from labelkit.source.analysis import MISSING, Analyser
 from labelkit.source.attributes import Attributes
 from labelkit.source.kinds import Kind
+from labelkit.source.languages import JAVA
 from labelkit.source.metrics.function import measure_functions
 from labelkit.source.outline import Packed, pack_outline
 from labelkit.source.selection import FileFilter, Selection, Snapshot, Verdict, by_folder
+from labelkit.source.versions import parse_cheaply, parse_version
 
 
 class Unit(NamedTuple):
@@ -48,7 +50,7 @@ class Modules:
         """For each release, the blob of each source file, whether it gets a row or not."""
         selection = Selection(snapshots, wishes)
         verdicts = selection.verdicts
-        jobs = sorted({job for files in self.blobs for job in files.items() if verdicts[job[0]].wanted})
+        jobs = dict.fromkeys(job for files in self.blobs for job in files.items() if verdicts[job[0]].wanted)
         unless_generated, always = _READERS[measure]
         analysed = analyser.analyse(unless_generated, jobs, "Reading source")
         if asked_for := [
@@ -160,7 +162,7 @@ def read_source(path: str, content: bytes) -> tuple | None:
 
 
 def read_any_source(path: str, content: bytes) -> tuple:
-    code = parse(path, content)
+    code = parse_cheaply(path, content)
     return code.hash, pack_outline(code, with_functions=False)
 
 
@@ -169,7 +171,8 @@ def measure_source(path: str, content: bytes) -> tuple | None:
 
 
 def measure_any_source(path: str, content: bytes) -> tuple:
-    code = parse(path, content)
+    # Java is measured from its whole tree.
+    code = (parse if language_of(path) is JAVA else parse_version)(path, content)
     measures = code.measure()
     return code.hash, pack_outline(code), marshal.dumps(measures), parsed_cleanly(measures)
 
@@ -179,7 +182,7 @@ def measure_its_functions(path: str, content: bytes) -> tuple | None:
 
 
 def measure_any_functions(path: str, content: bytes) -> tuple:
-    code = parse(path, content)
+    code = parse_version(path, content)
     functions = [] if code.misparsed else list(map(tuple, measure_functions(code)))
     return code.hash, pack_outline(code), marshal.dumps(functions), not code.misparsed
 
@@ -192,4 +195,4 @@ _READERS = {
 
 
 def read_outline(path: str, content: bytes) -> Packed:
-    return pack_outline(parse(path, content), with_functions=False)
+    return pack_outline(parse_cheaply(path, content), with_functions=False)

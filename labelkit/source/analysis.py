@@ -6,6 +6,7 @@ A parser can crash, or loop where no Ctrl-C reaches it. In a worker, that costs 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from labelkit.runtime.cache import Cache
@@ -52,19 +53,22 @@ class Analyser:
         The result must be plain builtins, and may depend on the path only through its suffix. `here` saves
         starting a worker, for a function that runs no parser.
         """
-        keys = {job: ("file." + job[0].rpartition("/")[2].rpartition(".")[2], *job[1:]) for job in wanted}
+        keys = {job: (job[0].rpartition("/")[2].rpartition(".")[2], *job[1:]) for job in wanted}
+        # One file's versions follow each other, since each is read fastest after a similar one.
+        job_of = {keys[job]: job for job in sorted(keys, key=itemgetter(0))}
 
         work = function if self.with_tests else partial(_without_tests, function)
 
         def compute(todo: list[Job]) -> Iterator[_Outcome]:
-            loaded = self._load(todo)
+            loaded = self._load([job_of[key] for key in todo])
             outcomes = (
                 map(partial(_analyse, work), loaded) if here else self._apart(work, loaded, _BATCH_BYTES)
             )
-            return track(outcomes, description, len(todo)) if description else outcomes
+            tracked = track(outcomes, description, len(todo)) if description else outcomes
+            return ((keys[job], outcome) for job, outcome in tracked)
 
         kind = f"{function.__name__} {self.with_tests}"
-        outcomes = dict(self._cache.fill(kind, keys.values(), compute, keep=lambda outcome: not outcome[1]))
+        outcomes = dict(self._cache.fill(kind, job_of, compute, keep=lambda outcome: not outcome[1]))
         self.skipped |= {job: outcomes[key][1] for job, key in keys.items() if outcomes[key][1]}
         return {job: outcomes[key][0] for job, key in keys.items() if not outcomes[key][1]}
 

@@ -5,21 +5,28 @@ Braces are seldom hidden in macros, and the text before one says well enough wha
 """
 
 import re
+from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
+from labelkit.source.boundaries import Boundary
 from labelkit.source.functions import Function, LineIndex, qualified, text_of
 from labelkit.source.patterns import WORD, nested
-from labelkit.source.repairs import without_directives
+from labelkit.source.repairs import branch_changes, without_directives
 from labelkit.source.skeleton import SOFT_BREAK
 
 _LONGEST_HEADER = 20_000
+_KEPT_HEADERS = 4096
 _ANGLES = nested(b"<", b">", b"", depth=6)
 _PARENTHESES = re.compile(nested(rb"\(", rb"\)", b"", depth=12))
 _BRACES = re.compile(nested(rb"\{", rb"\}", b"", depth=12))
 _TEMPLATE_ARGUMENTS = re.compile(rb"(?<!<)<(?![<=])(?:[^<>]++|(?<=-)>|<[<=]|>=(?=\s))*+>")
 _TEMPLATE = re.compile(rb"(?:template\s*+%b\s*+)++" % _ANGLES)
 _DELIMITER = re.compile(rb"[{};]")
+_ENDS_A_LINE = re.compile(rb"[ \t]*+\n(?!\s*+[;,)])")
+_NEXT_DIRECTIVE = re.compile(rb"\s*+\x01[^\x01]*+\x01")
 _DECISION = re.compile(rb"\b(?:if|for|while|case|catch)\b|\?")
 
 _OPERATOR = re.compile(rb"\boperator\b\s*+(?:\(\s*+\)|[\w\s:]++%b[\s*&]*+|[^(;]{1,200}+)(?=\s*+\()" % _ANGLES)
@@ -56,7 +63,7 @@ class _Header(NamedTuple):
     is_macro: bool
 
 
-@dataclass
+@dataclass(eq=False)
 class _Block:
     scope: str
     """The qualified name of the type or function that it lies in."""
@@ -66,23 +73,37 @@ class _Block:
     """Where the declaration starts that goes on after the block, as it does after an initialiser."""
 
 
-def find_c_functions(skeleton: bytes) -> tuple[list[Function], bool]:
-    """The functions, and whether all braces were understood."""
-    reader = _Reader(without_directives(skeleton).replace(SOFT_BREAK, b"\n"))
-    return reader.functions, reader.read()
+class CFile:
+    """What the braces of a skeleton show."""
 
-
-class _Reader:
-    def __init__(self, code: bytes) -> None:
+    def __init__(self, skeleton: bytes) -> None:
         self.functions: list[Function] = []
-        self._code = code
-        self._lines = LineIndex(code)
-        self._understood = True
-        self._last_brace = 0
+        self._skeleton = skeleton
+        self._code = without_directives(skeleton).replace(SOFT_BREAK, b"\n")
+        self._lines = LineIndex(self._code)
+        self._ends: list[tuple[int, _Block, int]] = []
+        """Where each declaration ends, its block, and how many braces before it were not understood."""
+        self._doubts = self._last_brace = 0
+        self.is_understood = self._read()
 
-    def read(self) -> bool:
+    def boundaries(self, source: bytes) -> Iterator[Boundary]:
+        """After each declaration, and the directives after it. An `#if` or a doubtful brace parts a block."""
+        lines, branches = LineIndex(source), branch_changes(self._skeleton)
+        for end, block, doubts in self._ends:
+            while True:
+                if _ENDS_A_LINE.match(self._skeleton, end):
+                    branch = branches[bisect_left(branches, (end,)) - 1][1]
+                    yield Boundary(
+                        lines.start_of(self._lines.of(end) + 1), (block, branch, doubts), block.scope
+                    )
+                if not (directive := _NEXT_DIRECTIVE.match(self._skeleton, end)):
+                    break
+                end = directive.end()
+
+    def _read(self) -> bool:
         code, start, done = self._code, 0, 0
         blocks = [_Block("", holds_declarations=True)]
+        self._ends.append((0, blocks[0], 0))
         for delimiter in _DELIMITER.finditer(code):
             block, position = blocks[-1], delimiter.start()
             if block.function and not block.holds_declarations:
@@ -93,7 +114,7 @@ class _Reader:
                 blocks.append(self._open(block, start, position))
             elif delimiter[0] == b"}":
                 if len(blocks) == 1:
-                    self._understood = False
+                    self._doubts += 1
                     continue
                 resume, self._last_brace = blocks.pop().resume, position + 1
                 if block.function:
@@ -104,7 +125,14 @@ class _Reader:
                     self._add(block, header, text, start, complexity=0).last = self._lines.of(position)
             done = position + 1
             start = done if resume is None else resume
-        return self._understood and len(blocks) == 1
+            if resume is None and blocks[-1].holds_declarations and delimiter[0] != b"{":
+                self._ends.append((done, blocks[-1], self._doubts))
+        return not self._doubts and len(blocks) == 1
+
+    def _go_on_from(self, start: int) -> None:
+        """What seemed to end after this offset was part of a function."""
+        while self._ends and self._ends[-1][0] > start:
+            self._ends.pop()
 
     def _open(self, outer: _Block, start: int, brace: int) -> _Block:
         text = self._code[start:brace]
@@ -114,6 +142,7 @@ class _Reader:
             # Before C89, the parameters were declared between their list and the body.
             start = max(self._last_brace, self._code.rfind(b";", self._last_brace, old[-1].start()) + 1)
             text = self._code[start : old[-1].end()]
+            self._go_on_from(start)
         self._last_brace = brace + 1
         outline = _outline(text)
         initialiser = _Block(outer.scope, resume=start if b"(" in text or b"<" in text else None)
@@ -125,6 +154,7 @@ class _Reader:
             return _Block(qualified(outer.scope, name), holds_declarations=True)
         if outline.split(b"(")[0].strip() == b"catch" and self.functions:
             self.functions[-1].complexity += 1
+            self._go_on_from(self._lines.start_of(self.functions[-1].header))
             return _Block(outer.scope, function=self.functions[-1])
         tail = _AFTER_PARAMETERS.search(outline)
         if tail and tail["tail"] == b":" and not text.rstrip().endswith((b")", b"}", b"...")):
@@ -135,15 +165,14 @@ class _Reader:
         following = _DELIMITER.search(self._code, brace + 1)
         if following and following[0] == b";" and not outline.rstrip().endswith(b"requires"):
             # Statements, under a header that is not understood.
-            self._understood = False
+            self._doubts += 1
         return initialiser
 
     def _add(self, outer: _Block, header: _Header, text: bytes, start: int, complexity: int) -> Function:
-        parameters = _split(text[header.parameters])
+        parameters, types = _parameters_and_types(text[header.parameters])
         name = _dotted_name(text[header.name])
         if header.is_macro and name != outer.scope.rpartition(".")[2]:
             name += f"({', '.join(map(text_of, parameters))})"
-        types = [text_of(_PARAMETER_NAME.sub(b"", each.partition(b"=")[0].strip())) for each in parameters]
         # Macros and labels may come before the function's own header.
         before = re.split(rb"\n\s*\n|(?<!:):\s*\n", text[: header.name.start])[-1].lstrip()
         first = self._lines.of(start + header.name.start - len(before))
@@ -163,6 +192,7 @@ def _blank(found: re.Match[bytes]) -> bytes:
     return b" " * len(found[0])
 
 
+@lru_cache(_KEPT_HEADERS)
 def _outline(header: bytes) -> bytes:
     """A header of the same length, with empty parentheses, and without attributes or template arguments."""
     header = _OPERATOR.sub(lambda name: b"o" * len(name[0]), header)
@@ -172,6 +202,7 @@ def _outline(header: bytes) -> bytes:
     return _NOISE.sub(_blank, header)
 
 
+@lru_cache(_KEPT_HEADERS)
 def _type_name(outline: bytes) -> str | None:
     """None unless the header is a type's, and empty if that has no name."""
     keywords = list(_TYPE.finditer(outline))
@@ -184,6 +215,7 @@ def _type_name(outline: bytes) -> str | None:
     return _dotted_name(([name for name in names if not _MACRO.fullmatch(name)] or names or [b""])[-1])
 
 
+@lru_cache(_KEPT_HEADERS)
 def _function_header(text: bytes, outline: bytes) -> _Header | None:
     """Of the names before parentheses, the function's is the last that does not look like a macro's."""
     tail = _AFTER_PARAMETERS.search(outline)
@@ -209,6 +241,14 @@ def _function_header(text: bytes, outline: bytes) -> _Header | None:
     return _Header(name, slice(call.end(), outline.find(b")", call.end())), False)
 
 
+@lru_cache(_KEPT_HEADERS)
+def _parameters_and_types(listed: bytes) -> tuple[list[bytes], list[str]]:
+    parameters = _split(listed)
+    return parameters, [
+        text_of(_PARAMETER_NAME.sub(b"", each.partition(b"=")[0].strip())) for each in parameters
+    ]
+
+
 def _split(parameters: bytes) -> list[bytes]:
     if parameters.strip() in (b"", b"void"):
         return []
@@ -216,6 +256,7 @@ def _split(parameters: bytes) -> list[bytes]:
     return [parameters[commas[index] + 1 : end] for index, end in enumerate(commas[1:])]
 
 
+@lru_cache(_KEPT_HEADERS)
 def _dotted_name(name: bytes) -> str:
     """`Cart<T>::total` as `Cart.total`."""
     owner, operator, symbol = name.partition(b"operator")

@@ -3,6 +3,7 @@
 import codecs
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from hashlib import blake2b
 from itertools import accumulate
@@ -10,10 +11,11 @@ from itertools import accumulate
 from tree_sitter import Node
 
 from labelkit.source import limits, statements
-from labelkit.source.c_functions import find_c_functions
+from labelkit.source.boundaries import Boundary, tree_boundaries
+from labelkit.source.c_functions import CFile
 from labelkit.source.functions import Function, FunctionSpan, distinct_spans, find_functions
 from labelkit.source.grammars import Found, errors_are_local, find_row_kinds, parse_tree
-from labelkit.source.indentation import with_block_ends
+from labelkit.source.indentation import STRAY_INDENT, with_block_ends
 from labelkit.source.languages import JAVA, Language, language_of
 from labelkit.source.metrics.size import CodeLines, FunctionSize, Sizes, size_values
 from labelkit.source.repairs import Repaired
@@ -135,9 +137,13 @@ class Code:
         return Sizes(loc, None, None) if self.misparsed else Sizes(loc, loc, []), None
 
     @cached_property
+    def has_lone_returns(self) -> bool:
+        return b"\r" in self._data and self._data.count(b"\r") != self._data.count(b"\r\n")
+
+    @cached_property
     def _git_line_numbers(self) -> list[int] | None:
         """Git's number for each of our lines, if they differ: it ends no line at a lone carriage return."""
-        if self._data.count(b"\r") == self._data.count(b"\r\n"):
+        if not self.has_lone_returns:
             return None
         return list(accumulate((end != b"\r" for end in _LINE_END.findall(self._data)), initial=0))
 
@@ -166,10 +172,7 @@ class SourceCode(Code):
 
     @cached_property
     def hash(self) -> str | None:
-        literals = self.skeleton.literals
-        if self.language.unquoted_text:
-            # What did not parse may be a literal, in which spaces count.
-            literals = [*literals, *unparsed_lines(self.language, self.source, self.nodes)]
+        literals = self.skeleton.literals + self._unparsed_lines
         return _digest(b"%d" % len(literals), *literals, self._squeezed) if self._squeezed else None
 
     @cached_property
@@ -224,17 +227,39 @@ class SourceCode(Code):
         lines = self._as_git_counts([(span.start, span.end) for span in spans])
         return [FunctionSpan(span.name, *bounds) for span, bounds in zip(spans, lines, strict=True)]
 
-    @cached_property
+    @property
     def all_functions(self) -> list[Function]:
         """Anonymous ones and those without a body too."""
+        return self._functions_and_decisions[0]
+
+    @property
+    def is_divisible(self) -> bool:
+        """Whether its `boundaries` hold. A parser's way round an error can depend on anything in the file."""
         if not self.language.functions:
-            return self._c_functions[0]
-        return find_functions(self.source, self.nodes, self._parsed[1].guards, self.language.overloading)
+            return True
+        needed_repair = self._parsed[1].text is not self.source and not self.language.lexical
+        return not (
+            self.root.has_error
+            or needed_repair
+            or (self.language.indented and STRAY_INDENT in self.skeleton.literals)
+        )
+
+    def boundaries(self, wanted: Sequence[int]) -> Iterator[Boundary]:
+        """Those of small blocks may be left out, unless they are at one of the `wanted` offsets."""
+        if not self.language.functions:
+            return self._c_file.boundaries(self.source)
+        return tree_boundaries(self.language, self.root, self.source, wanted)
+
+    def check_nesting(self) -> None:
+        if self.language.functions:
+            limits.check_brackets(self.path, self.source)
+        if self.language.indented:
+            limits.check_indentation(self.path, self.source)
 
     @cached_property
     def misparsed(self) -> bool:
         if not self.language.functions:
-            return not self._c_functions[1]
+            return not self._c_file.is_understood
         return not errors_are_local(self.language, self.root, self._parsed[1].text)
 
     def sizes_and_facts(self) -> tuple[Sizes, tuple | None]:
@@ -261,8 +286,31 @@ class SourceCode(Code):
         return sizes, tuple(facts)
 
     @cached_property
-    def _c_functions(self) -> tuple[list[Function], bool]:
-        return find_c_functions(self.skeleton.text)
+    def _functions_and_decisions(self) -> tuple[list[Function], list[int]]:
+        if not self.language.functions:
+            return self._c_file.functions, []
+        return find_functions(self.source, self.nodes, self._parsed[1].guards, self.language.overloading)
+
+    @cached_property
+    def _c_file(self) -> CFile:
+        return CFile(self.skeleton.text)
+
+    @cached_property
+    def _unparsed_lines(self) -> list[bytes]:
+        """What did not parse may be a literal, in which spaces count."""
+        return (
+            list(unparsed_lines(self.language, self.source, self.nodes))
+            if self.language.unquoted_text
+            else []
+        )
+
+    def _take_text_of(self, other: "SourceCode") -> None:
+        self.path, self._data, self.language, self.source = (
+            other.path,
+            other._data,
+            other.language,
+            other.source,
+        )
 
     @property
     def root(self) -> Node:
@@ -271,9 +319,7 @@ class SourceCode(Code):
     @cached_property
     def _parsed(self) -> tuple[Node, Repaired]:
         """The tree, and the text that it was parsed from."""
-        limits.check_brackets(self.path, self.source)
-        if self.language.indented:
-            limits.check_indentation(self.path, self.source)
+        self.check_nesting()
         language, repaired = self.language, Repaired(self.source, [])
         # A language whose comments are found by pattern is repaired at once, the others only on failure.
         root = None if language.repair and language.lexical else parse_tree(language, self.source)

@@ -5,7 +5,8 @@ import sys
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, count, groupby
+from operator import add
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -23,7 +24,7 @@ _NOT_OF_A_TYPE = re.compile(r"^(?:[*&(]|'\w+ ?|mut |dyn )*+|[<\[].*|[?)]")
 _BODIES = {"function_body", "block", "arrow_expression_clause", "end"}
 _NOT_PARAMETERS = {b"(", b")", b"void", b"*", b"/"}
 _LONGEST_NON_PARAMETER = max(map(len, _NOT_PARAMETERS))
-_DECORATORS = {"decorator", "attribute_item"}
+DECORATORS = {"decorator", "attribute_item"}
 _WRAPPERS = {"parenthesized_expression", "expression_list", "literal_element", "as_expression"}
 _PHP_VARIABLES = {"variable_name", "member_access_expression"}
 _TARGET_FIELDS = ("name", "left", "key", "property")
@@ -60,10 +61,13 @@ class Function:
 
 class LineIndex:
     def __init__(self, text: bytes) -> None:
-        self._breaks = [found.start() for found in re.finditer(b"\n", text)]
+        self._breaks = list(map(add, accumulate(map(len, text.split(b"\n")[:-1])), count()))
 
     def of(self, offset: int) -> int:
         return bisect_left(self._breaks, offset)
+
+    def start_of(self, line: int) -> int:
+        return self._breaks[line - 1] + 1 if line else 0
 
 
 def text_of(code: bytes) -> str:
@@ -94,8 +98,13 @@ def distinct_spans(functions: list[Function]) -> list[FunctionSpan]:
     return spans
 
 
-def find_functions(source: bytes, found: Found, guards: list[int], overloading: bool) -> list[Function]:
-    """The functions of a parse tree, in order. `guards` are the offsets of decisions that it lacks."""
+def find_functions(
+    source: bytes, found: Found, guards: list[int], overloading: bool
+) -> tuple[list[Function], list[int]]:
+    """The functions of a parse tree and the lines of their decisions, both in order.
+
+    `guards` are the offsets of decisions that the tree lacks.
+    """
     decisions = [(offset, 0, 2, None) for offset in guards]
     events: list[tuple[int, int, int, Node | None]] = [
         (node.start_byte, -node.end_byte, rank, node)
@@ -103,8 +112,9 @@ def find_functions(source: bytes, found: Found, guards: list[int], overloading: 
         for node in found[kind]
         if kind != "decision" or not _DEFAULT_CASE.match(source, node.start_byte)
     ]
-    reader, lines = _Reader(source), LineIndex(source)
+    reader, lines = NameReader(source), LineIndex(source)
     functions: list[Function] = []
+    decision_lines = []
     enclosing: list[tuple[int, str, Function | None]] = [(sys.maxsize, "", None)]
     for start, negated_end, rank, node in sorted(events + decisions, key=lambda event: event[:3]):
         while enclosing[-1][0] <= start:
@@ -113,6 +123,7 @@ def find_functions(source: bytes, found: Found, guards: list[int], overloading: 
         if rank == 2 or node is None:
             if outer and outer.complexity:
                 outer.complexity += 1
+                decision_lines.append(lines.of(start))
             continue
         name = reader.name(node)
         if rank == 1:
@@ -129,10 +140,10 @@ def find_functions(source: bytes, found: Found, guards: list[int], overloading: 
             )
             functions.append(outer)
         enclosing.append((-negated_end, qualified(scope, name), outer))
-    return functions
+    return functions, decision_lines
 
 
-class _Reader:
+class NameReader:
     """Reads names from the source, since the tree may be that of a repaired copy."""
 
     def __init__(self, source: bytes) -> None:
@@ -207,7 +218,7 @@ def _child(node: Node, kind: str) -> Node | None:
 
 
 def _first_decorator(function: Node) -> Node:
-    while (before := function.prev_sibling) and before.type in _DECORATORS:
+    while (before := function.prev_sibling) and before.type in DECORATORS:
         function = before
     return function
 

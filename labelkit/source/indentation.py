@@ -14,6 +14,9 @@ _ONLY_LITERALS = re.compile(rb"[\s(]*+\x00[\s\x00]*+[\s)]*+")
 _NOT_PLAIN_STRING = re.compile(rb"[rR]?[bBfFtT]")
 _BLOCK_END = CLOSE + END
 
+STRAY_INDENT = b"\t"
+"""The literal that stands where a block opens without a header."""
+
 
 def with_block_ends(skeleton: Skeleton) -> tuple[Skeleton, list[int]]:
     """The skeleton with the ends of statements and blocks and without docstrings, and line depths."""
@@ -106,7 +109,7 @@ class _BlockReader:
             if not self.after_header:
                 # No header shows where this block opens.
                 self.parts.append(LITERAL)
-                self.kept.append(b"\t")
+                self.kept.append(STRAY_INDENT)
 
     def _add_statement(self, statement: bytes) -> None:
         start = self.literals_read

@@ -3,7 +3,7 @@
 import re
 
 from labelkit.source.languages import RUST, language_of
-from labelkit.source.patterns import RUST_TEXT, nested, only_code, spaces
+from labelkit.source.patterns import RUST_TEXT, nested, only_code
 
 _ATTRIBUTE = rb"#\s*+!?\s*+" + nested(rb"\[", rb"\]", b"", depth=4)
 _ATTRIBUTES = re.compile(rb"(?:%b\s*+)++" % _ATTRIBUTE)
@@ -16,31 +16,41 @@ _ITEM = re.compile(
     rb"|mod|fn|impl|struct|enum|trait|union|const|async|unsafe|extern|macro_rules)\b"
 )
 _PUNCTUATION = re.compile(rb"[-=]>|[(){}\[\];,<>]")
+_BLOCK = re.compile(nested(rb"\{", rb"\}", b"", depth=12))
+_NOT_LINE_ENDS = bytes(set(range(256)) - set(b"\r\n"))
 _GOES_ON = re.compile(rb"\s*+(?:else\b|[.?;,=|])")
 
 
 def without_inline_tests(path: str, data: bytes) -> bytes:
-    """A file's content with spaces in place of its inline tests. Every line keeps its number.
+    """A file's content without its inline tests. Every line keeps its number.
 
     In Rust these are `#[test]` functions and whatever is compiled only under `cfg(test)`. Files in
     other languages are returned as they are.
     """
     if language_of(path) is not RUST or not (b"test" in data or b"bench" in data):
         return data
-    code, kept, done = only_code(RUST_TEXT, data), bytearray(data), 0
+    code, done = only_code(RUST_TEXT, data), 0
+    kept: list[bytes] = []
     for attributes in _ATTRIBUTES.finditer(code):
         start, squeezed = attributes.start(), b"".join(attributes[0].split())
         conditions = [found for found in _CFG.finditer(squeezed) if _needs_test(found[2])]
         if start < done or not (conditions or _TEST.search(squeezed)):
             continue
+        kept_from = done
         if any(found[1] for found in conditions):
             done = _end_of_block(code, start)
         else:
             # An inner attribute before the item is its module's.
             inner = [found.end() for found in re.finditer(_ATTRIBUTE, attributes[0]) if b"!" in found[0][:2]]
             start, done = start + max(inner, default=0), _end_of_item(code, attributes.end())
-        kept[start:done] = spaces(data[start:done])
-    return bytes(kept)
+        kept += data[kept_from:start], _line_ends(data[start:done])
+    return b"".join([*kept, data[done:]])
+
+
+def _line_ends(text: bytes) -> bytes:
+    """With a space at each end and after each lone return, so that nothing joins up."""
+    ends = text.replace(b"\r\n", b"\n").translate(None, _NOT_LINE_ENDS).replace(b"\r", b"\r ")
+    return b" %b " % ends
 
 
 def _needs_test(condition: bytes) -> bool:
@@ -71,8 +81,10 @@ def _end_of_item(code: bytes, start: int) -> int:
     """Where the item, statement, field or match arm ends that starts here."""
     item = _ITEM.match(code, start)
     depth = angles = 0
-    for found in _PUNCTUATION.finditer(code, start):
-        token = found[0]
+    while found := _PUNCTUATION.search(code, start):
+        token, start = found[0], found.end()
+        if token == b"{" and (block := _BLOCK.match(code, found.start())):
+            start = block.end() - 1
         depth += (token in b"({[") - (token in b")}]")
         if depth < 0:
             return found.start()

@@ -41,6 +41,8 @@ class Language:
     """Matches the quoted text that a parse leaves over."""
     blocks: str = ""
     """Kinds whose children are statements. Without any, statements need no parse."""
+    containers: str = ""
+    """The same, where statements are found without them. They tell where a file can be divided."""
     open_blocks: str = ""
     """Kinds that may end by indentation alone."""
     prose: str = ""
@@ -108,6 +110,7 @@ JAVA = Language(
     " annotation_type_declaration enum_constant",
     overloading=True,
     lexical=patterns.JAVA_TEXT,
+    containers="program class_body interface_body enum_body_declarations block constructor_body",
 )
 
 RUST = Language(
@@ -138,6 +141,7 @@ LANGUAGES = (
         scopes="class_definition",
         literals="string",
         quotes=(TRIPLE_QUOTED, patterns.TRIPLE_SINGLE_QUOTED, DOUBLE_QUOTED, SINGLE_QUOTED),
+        containers="module block",
         indented=True,
     ),
     _C,

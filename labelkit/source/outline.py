@@ -9,6 +9,8 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+import zstandard
+
 from labelkit.source.code import Code
 from labelkit.source.limits import SourceTooLarge
 from labelkit.source.statements import is_block_end
@@ -32,17 +34,7 @@ class Function(NamedTuple):
 
 
 def pack_outline(code: Code, *, with_functions: bool = True) -> Packed:
-    plain = code.unstyled
-    statements, lines = plain.statements, plain.statement_lines
-    if len(statements) > MAX_STATEMENTS:
-        raise SourceTooLarge(f"it has more than {MAX_STATEMENTS:,} statements")
-    firsts, lasts = array("I", [first for first, _ in lines]), array("I", [last for _, last in lines])
-    functions = [
-        (name, bisect_left(lasts, start), bisect_right(firsts, end))
-        for name, start, end in (code.functions if with_functions else ())
-    ]
-    details = marshal.dumps((b"\0".join(statements), firsts.tobytes(), lasts.tobytes(), functions), 2)
-    return array("I", map(fingerprint, statements)).tobytes(), zlib.compress(details, 1)
+    return CodeOutline(code, with_functions=with_functions).packed
 
 
 @lru_cache(maxsize=1 << 15)
@@ -114,4 +106,30 @@ class Outline:
 
     @cached_property
     def _details(self) -> tuple:
-        return marshal.loads(zlib.decompress(self.packed[1]))
+        return marshal.loads(zstandard.decompress(self.packed[1]))
+
+
+class CodeOutline(Outline):
+    """Made from the code itself, and packed only if that is asked for."""
+
+    def __init__(self, code: Code, *, with_functions: bool = True) -> None:
+        plain = code.unstyled
+        statements, lines = plain.statements, plain.statement_lines
+        if len(statements) > MAX_STATEMENTS:
+            raise SourceTooLarge(f"it has more than {MAX_STATEMENTS:,} statements")
+        self.fingerprints = array("I", list(map(fingerprint, statements)))
+        firsts, lasts = [first for first, _ in lines], [last for _, last in lines]
+        functions = [
+            (name, bisect_left(lasts, start), bisect_right(firsts, end))
+            for name, start, end in (code.functions if with_functions else ())
+        ]
+        self._details = (
+            b"\0".join(statements),
+            array("I", firsts).tobytes(),
+            array("I", lasts).tobytes(),
+            functions,
+        )
+
+    @cached_property
+    def packed(self) -> Packed:  # type: ignore[override]
+        return self.fingerprints.tobytes(), zstandard.compress(marshal.dumps(self._details, 2), 1)

@@ -34,6 +34,18 @@ def without_directives(code: bytes) -> bytes:
     return bytes(kept)
 
 
+def branch_changes(code: bytes) -> list[tuple[int, int]]:
+    """Each offset from which another branch of an `#if` holds, with the offset at which that branch began."""
+    changes, open_branches = [(-1, -1)], [-1]
+    for directive in _DIRECTIVE.finditer(code):
+        if directive[1].startswith((b"el", b"endif")):
+            open_branches.pop()
+        if directive[1].startswith((b"el", b"if")) or not open_branches:
+            open_branches.append(directive.start())
+        changes.append((directive.start(), open_branches[-1]))
+    return changes
+
+
 def _drop_rivals(code: bytearray, branches: list[tuple[int, bool]], endif: int) -> None:
     """Each branch is given by its start, and by whether it is never compiled."""
     chosen = False

@@ -26,8 +26,9 @@ GAP = b"\x03"
 """A space that changes the meaning, as in `#define A (x)`."""
 SOFT_BREAK = b"\r"
 """A line break that ends no statement: in a comment or a literal, or after a backslash."""
+ESCAPE = b"\x04"
+"""With a digit, it stands for one of these bytes in the source."""
 
-_ESCAPE = b"\x04"
 _RESERVED = re.compile(rb"[\x00-\x04]")
 
 
@@ -57,8 +58,8 @@ def prepare(data: bytes) -> bytes:
     """The source with one kind of line end, and with the control bytes escaped."""
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if any(byte in data for byte in (LITERAL, END, CLOSE, GAP, _ESCAPE)):
-        data = _RESERVED.sub(lambda found: b"%b%d" % (_ESCAPE, ord(found[0])), data)
+    if any(byte in data for byte in (LITERAL, END, CLOSE, GAP, ESCAPE)):
+        data = _RESERVED.sub(lambda found: b"%b%d" % (ESCAPE, ord(found[0])), data)
     return data
 
 

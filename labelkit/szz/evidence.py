@@ -44,13 +44,16 @@ def gather_evidence(
 ) -> Iterator[Evidence]:
     """Each case's evidence in turn. Its files learn their `suspects`, and the case what was skipped."""
     files = [file for case in cases for file in case.files]
-    ready = track(code.ahead_of(files, lambda file: (file.before, file.after)), "Reading fixes", len(files))
-    texts = lineage.blobs.read([file.before.blob for file in files])
-    scenes = []
+    # A version is read fastest after a similar one.
+    by_path = sorted(files, key=lambda file: file.before.path)
+    ready = track(code.ahead_of(by_path, lambda file: (file.after, file.before)), "Reading fixes", len(files))
+    texts = lineage.blobs.read([file.before.blob for file in by_path])
+    scene_of = {}
     for file, (_, text) in zip(ready, texts, strict=True):
         narrow_to_code(file, code)
         assert isinstance(text, bytes)
-        scenes.append(read_scene(file, text, code.of(file.before), code.of(file.after)))
+        scene_of[id(file)] = read_scene(file, text, code.of(file.before), code.of(file.after))
+    scenes = [scene_of[id(file)] for file in files]
     untraced = _trace(files, scenes, lineage, Rules(lineage, code, ignored))
     edited = [
         (file, scene)

@@ -13,8 +13,9 @@ from labelkit.history import FileAt
 from labelkit.history.blobs import Blobs
 from labelkit.history.patches import Hunk, Patch
 from labelkit.history.revisions import Revision
-from labelkit.source import language_of, parse
+from labelkit.source import language_of
 from labelkit.source.analysis import Analyser
+from labelkit.source.versions import parse_cheaply
 
 T = TypeVar("T")
 
@@ -67,7 +68,7 @@ class CodeLines:
 
 
 def code_lines(path: str, content: bytes) -> list[bytes]:
-    return parse(path, content).unstyled.lines
+    return parse_cheaply(path, content).unstyled.lines
 
 
 def _weight(lines: list[bytes]) -> int:

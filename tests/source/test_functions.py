@@ -148,7 +148,7 @@ def test_c_read_by_its_braces_has_the_grammars_functions(text):
     root = parse_tree(code.language, code.source)
     decisions = "if_statement for_statement do_statement case_statement catch_clause conditional_expression"
     found = find(code.language, root, scope="", function="function_definition", decision=decisions)
-    parsed = find_functions(code.source, found, [], overloading=False)
+    parsed = find_functions(code.source, found, [], overloading=False)[0]
     assert not code.misparsed
     assert [(f.first, f.last, f.complexity) for f in code.all_functions] == [
         (f.first, f.last, f.complexity) for f in parsed
