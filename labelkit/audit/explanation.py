@@ -1,19 +1,35 @@
-"""One module's code, labels, fixes and causes, from an output folder alone."""
+"""One module's code, labels, proofs and causes, from an output folder."""
 
 import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from labelkit.audit.excerpts import Code, read_code, remembered_repository
+from labelkit.audit.findings import GroupFacts, ReleaseFacts
+from labelkit.audit.proofs import (
+    LabelRow,
+    Proof,
+    by_unit,
+    cause_proofs,
+    code_letters,
+    compared_rows,
+    dataset_rows,
+    proofs_in,
+)
 from labelkit.datasets import read_dataset
 from labelkit.datasets.layout import CODE_FILE, EVIDENCE_FILE, LABELS_FILE
-from labelkit.datasets.tables import read_table
+from labelkit.datasets.tables import Table, read_table
+from labelkit.history import Repository
+from labelkit.history.location import RepositorySource
 from labelkit.runtime.about import OUTPUT_FORMAT
 from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.versions import version_key
 
-_Row = tuple[str, str, str | None, dict[str, int]]
-"""Release, module, hash, and the label by column."""
+_Unit = Sequence[LabelRow]
 
 
 @dataclass(frozen=True)
@@ -22,6 +38,7 @@ class TimelineRow:
     date: str | None
     module: str | None
     """None unless the module has had several names."""
+    function: str | None
     code: str | None
     """A letter for each version of the code."""
     labels: dict[str, int]
@@ -40,137 +57,240 @@ class CommitRow:
 
 @dataclass(frozen=True)
 class CauseRow:
+    function: str | None
     code: str | None
     labeller: str | None
     cause: str
     evidence: list[str]
     detail: str
+    is_guess: bool
 
 
 @dataclass(frozen=True)
 class Explanation:
     project: str
     module: str
+    function: str | None
     timeline: list[TimelineRow]
     commits: list[CommitRow]
     causes: list[CauseRow]
+    release: str
+    proofs: list[Proof]
+    """Those that apply in `release`."""
+    titles: dict[str, str]
+    """Of the proofs' issues."""
+    code: dict[Proof, Code] | None
+    """For the proofs and for the causes' commits. None if the repository could not be reached."""
 
 
-def explain_module(folder: Path, module: str) -> Explanation:
-    summary, evidence = _read_json(folder, "summary.json"), _read_json(folder, EVIDENCE_FILE)
-    if summary["format"] > OUTPUT_FORMAT:
-        raise InputError(f"{folder} was written by a later labelkit. Upgrade labelkit to read it.")
-    rows = _read_rows(folder)
-    names = _names_of(module, {row[1] for row in rows}, evidence["moved"])
-    rows = [row for row in rows if row[1] in names]
-    letters = {
-        code: code_letter(index) for index, code in enumerate(dict.fromkeys(row[2] for row in rows if row[2]))
-    }
-    letter_at = {(release, name): letters.get(code or "") for release, name, code, _ in rows}
+def explain_module(
+    folder: Path, asked: str, release: str | None, repo: RepositorySource | None
+) -> Explanation:
+    summary, evidence = read_json(folder, "summary.json"), read_json(folder, EVIDENCE_FILE)
+    rows, labellers = _read_rows(folder)
+    units = _units_meant(asked, by_unit(rows, evidence["moved"]))
+    if len(units) > 1:
+        # Of a file's functions, those that were ever buggy.
+        units = [unit for unit in units if any(any(row.labels) for row in unit)] or units
+    rows = [row for unit in units for row in unit]
+    letters = {row[:3]: own.get(row.hash) for unit in units for own in [code_letters(unit)] for row in unit}
     groups = [
         (labelling["labeller"], group)
         for labelling in evidence["labellings"]
         for group in labelling["groups"]
-        if any(row["module"] in names for row in group["rows"])
+        if not letters.keys().isdisjoint(_keys(group))
     ]
-    inconsistent = {(row["release"], row["module"]) for _, group in groups for row in group["rows"]}
-    dates = {release["release"]: release["date"] for release in summary["releases"]}
-    causes = [
-        CauseRow(
-            letter_at[group["rows"][0]["release"], group["rows"][0]["module"]],
-            labeller,
-            cause["cause"],
-            cause["evidence"],
-            cause["detail"],
-        )
-        for labeller, group in groups
-        for cause in group["causes"]
-    ]
+    inconsistent = {key for _, group in groups for key in _keys(group)}
+    dates = {own["release"]: own["date"] for own in summary["releases"]}
+    names = {row.module for row in rows}
     timeline = [
         TimelineRow(
-            release=release,
-            date=dates[release],
-            module=name if len(names) > 1 else None,
-            code=letter_at[release, name],
-            labels=labels,
-            inconsistent="NA" if not code else "YES" if (release, name) in inconsistent else "NO",
+            release=row.release,
+            date=dates[row.release],
+            module=row.module if len(names) > 1 else None,
+            function=row.function or None,
+            code=letters[row[:3]],
+            labels=dict(zip(labellers, row.labels, strict=True)),
+            inconsistent="NA" if not row.hash else "YES" if row[:3] in inconsistent else "NO",
         )
-        for release, name, code, labels in rows
+        for row in rows
     ]
-    return Explanation(summary["project"], rows[-1][1], timeline, _commits(names, causes, evidence), causes)
+    causes = [
+        CauseRow(
+            key[2] or None, letters[key], labeller, cause["cause"], cause["evidence"], cause["detail"], guess
+        )
+        for labeller, group in groups
+        for key in [next(key for key in _keys(group) if key in letters)]
+        for guess, own in ((False, group["causes"]), (True, group.get("guesses", ())))
+        for cause in own
+    ]
+    chosen = _release_meant(release, rows, list(dates))
+    proofs = [
+        proof
+        for proof in _read_proofs(folder, chosen)
+        if (chosen, proof.module, proof.function if rows[0].function else "") in letters
+    ]
+    cited = [proof for _, group in groups for proof in cause_proofs(group).values()]
+    roles = {id: "guess" if cause.is_guess else "evidence" for cause in causes for id in cause.evidence}
+    roles |= {id: "introducer" for proof in proofs for id in proof.introduced_by.split(";") if id}
+    fixes = (
+        () if rows[0].function else (id for name in sorted(names) for id in evidence["fixes"].get(name, ()))
+    )
+    roles |= dict.fromkeys([*fixes, *(proof.fix for proof in proofs)], "fix")
+    return Explanation(
+        project=summary["project"],
+        module=max(rows, key=lambda row: list(dates).index(row.release)).module,
+        function=rows[-1].function or None if len(units) == 1 else None,
+        timeline=timeline,
+        commits=commit_rows(roles, evidence),
+        causes=causes,
+        release=chosen,
+        proofs=proofs,
+        titles={
+            p.issue: evidence["issues"][p.issue]["title"] for p in proofs if p.issue in evidence["issues"]
+        },
+        code=code_of([*proofs, *cited], summary["project"], summary["releases"], repo),
+    )
 
 
-def _read_json(folder: Path, name: str) -> Any:
+def read_json(folder: Path, name: str) -> Any:
     try:
-        return json.loads((folder / name).read_bytes())
+        content = json.loads((folder / name).read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise InputError(
             f"{folder} holds no readable {name}. Give an output folder of `labelkit mine` or `labelkit scan`."
         ) from None
+    if content.get("format", 0) > OUTPUT_FORMAT:
+        raise InputError(f"{folder} was written by a later labelkit. Upgrade labelkit to read it.")
+    return content
 
 
-def _read_rows(folder: Path) -> list[_Row]:
+def commit_rows(roles: dict[str, str], evidence: dict[str, Any]) -> list[CommitRow]:
+    """Format 1 does not describe introducers."""
+    commits = [
+        CommitRow(id, facts["date"], role, facts["issues"] or None, facts["subject"])
+        for id, role in roles.items()
+        if (facts := evidence["commits"].get(id))
+    ]
+    return sorted(commits, key=lambda commit: commit.date)
+
+
+def code_of(
+    proofs: Sequence[Proof], project: str, releases: Sequence[ReleaseFacts], repo: RepositorySource | None
+) -> dict[Proof, Code] | None:
+    """From `repo`, or else from where the project was last read or from the current folder."""
+
+    def read(source: RepositorySource) -> dict[Proof, Code]:
+        with Repository(source) as repository:
+            if not all(repository.resolve([proof.fix for proof in proofs])):
+                raise InputError(
+                    f"{repository.name} lacks the fixes of {project}. Give --repo a full clone of it."
+                )
+            return read_code(repository, releases, proofs)
+
+    if not proofs:
+        return {}
+    if repo is not None:
+        return read(repo)
+    for source in filter(None, (remembered_repository(project), Path())):
+        with suppress(InputError):
+            return read(source)
+    return None
+
+
+def _keys(group: GroupFacts) -> list[tuple[str, str, str]]:
+    return [(row["release"], row["module"], row.get("function", "")) for row in group["rows"]]
+
+
+def _read_rows(folder: Path) -> tuple[list[LabelRow], Sequence[str]]:
+    """With the name of each label."""
     if (folder / LABELS_FILE).exists():
-        labels, code = (
-            read_table(folder / name, lambda cells: "module" in cells) for name in (LABELS_FILE, CODE_FILE)
-        )
-        return [
-            (
-                release,
-                name.removeprefix("./"),
-                hashed[2] or None,
-                dict(zip(labels.columns[2:], map(int, bugs), strict=True)),
-            )
-            for (release, name, *bugs), hashed in zip(labels.rows, code.rows, strict=True)
+        labels, code = _table(folder / LABELS_FILE), _table(folder / CODE_FILE)
+        return list(compared_rows(labels, code)), labels.columns[2:]
+    return list(dataset_rows(read_dataset(folder))), ["label"]
+
+
+def _read_proofs(folder: Path, release: str) -> Iterable[Proof]:
+    if not (folder / "bugs.csv").exists():
+        return ()
+    return (proof for proof in proofs_in(_table(folder / "bugs.csv")) if proof.release == release)
+
+
+def _table(file: Path) -> Table:
+    return read_table(file, lambda cells: "module" in cells)
+
+
+def _release_meant(asked: str | None, rows: Sequence[LabelRow], releases: Sequence[str]) -> str:
+    """By default, the last one with a buggy label."""
+    own = sorted({row.release for row in rows}, key=releases.index)
+    if asked is None:
+        return max({row.release for row in rows if any(row.labels)} or own, key=releases.index)
+    for name in own:
+        if version_key(name) == version_key(asked):
+            return name
+    raise InputError(f"{rows[-1].module} has no row in release {asked}. Choose one of {some_of(own, 30)}.")
+
+
+def _units_meant(asked: str, units: Sequence[_Unit]) -> list[_Unit]:
+    """One module, one function, or all the functions of one file."""
+    module, _, function = asked.partition("::")
+    in_file = _with_name(module, units, "module")
+    if not units[0][0].function:
+        fitting = _with_name(asked, units, "module")
+    elif in_file and not function:
+        _refuse_several(asked, "modules", _files_of(in_file, module))
+        return in_file
+    else:
+        fitting = _with_name(function if in_file else asked, in_file or units, "function")
+    kind = "function" if units[0][0].function else "module"
+    _refuse_several(asked, f"{kind}s", ["::".join(filter(None, unit[-1][1:3])) for unit in fitting])
+    if not fitting:
+        names = {
+            _plain(name).rpartition("/")[2]: name
+            for unit in in_file or units
+            for name in unit[-1][1:3]
+            if name
+        }
+        near = get_close_matches(_plain(function or asked).rpartition("/")[2], names, 3, 0.0)
+        raise InputError(f"There is no {kind} `{asked}`. The nearest are {some_of(map(names.get, near))}.")
+    return fitting
+
+
+def _files_of(functions: Sequence[_Unit], asked: str) -> list[str]:
+    """The last names of the files that fit. Files that share a function are one file that moved."""
+    files: list[set[str]] = []
+    for unit in functions:
+        names = {row.module for row in unit}
+        files = [own for own in files if not own & names] + [
+            names.union(*(own for own in files if own & names))
         ]
-    return [
-        (release.name, name, hashed, {"label": label})
-        for release in read_dataset(folder).releases
-        for name, hashed, label in zip(
-            release.modules or (), release.hashes or (), release.labels, strict=False
-        )
-    ]
+    return [max(own, key=lambda name: (_ends_with(name, _plain(asked)), name)) for own in files]
 
 
-def _names_of(asked: str, names: set[str], moved: list[list[str]]) -> set[str]:
-    """All the names that the one module which `asked` means has had."""
-    wanted = _plain(asked)
-    fitting = [name for name in names if _plain(name) == wanted] or [
-        name
-        for name in names
-        for written in (_plain(name), _plain(name).rpartition(".")[0])
-        if f"/{written}".endswith((f"/{wanted}", f".{wanted}")) or wanted.endswith(f"/{_plain(name)}")
-    ]
-    same = {name: tuple(own) for own in moved for name in own}
-    modules = sorted({same.get(name, (name,)) for name in fitting})
-    if len(modules) > 1:
+def _with_name(asked: str, units: Sequence[_Unit], field: str) -> list[_Unit]:
+    """Those that have had this very name or, if none has, a name with this ending."""
+    wanted, names = _plain(asked), [{getattr(row, field) for row in unit} for unit in units]
+    every = set().union(*names)
+    fitting = {name for name in every if _plain(name) == wanted} or {
+        name for name in every if _ends_with(name, wanted, field == "module")
+    }
+    return [unit for unit, own in zip(units, names, strict=True) if own & fitting]
+
+
+def _ends_with(name: str, wanted: str, is_path: bool = True) -> bool:
+    """A path's suffix and a function's parameters may be left out."""
+    plain = _plain(name)
+    forms = plain, plain.rpartition(".")[0] if is_path else plain.partition("(")[0]
+    endings = tuple(mark + wanted for mark in "/.:")
+    return any(f"/{form}".endswith(endings) for form in forms) or wanted.endswith(f"/{plain}")
+
+
+def _refuse_several(asked: str, kind: str, names: Sequence[str]) -> None:
+    if len(names) > 1:
         raise InputError(
-            f"`{asked}` fits {len(modules)} modules: {some_of(own[-1] for own in modules)}. Give "
-            "more of its name."
+            f"`{asked}` fits {len(names)} {kind}: {some_of(sorted(names))}. Give more of its name."
         )
-    if not modules:
-        by_file_name = {_plain(name).rpartition("/")[2]: name for name in sorted(names)}
-        near = [
-            by_file_name[name] for name in get_close_matches(wanted.rpartition("/")[2], by_file_name, 3, 0.0)
-        ]
-        raise InputError(f"There is no module `{asked}`. The nearest are {some_of(near)}.")
-    return set(modules[0])
 
 
 def _plain(name: str) -> str:
     return name.strip().replace("\\", "/").removeprefix("./").casefold()
-
-
-def code_letter(index: int) -> str:
-    rounds, letter = divmod(index, 26)
-    return chr(ord("A") + letter) + (str(rounds) if rounds else "")
-
-
-def _commits(names: set[str], causes: list[CauseRow], evidence: dict[str, Any]) -> list[CommitRow]:
-    roles = {id: "evidence" for cause in causes for id in cause.evidence}
-    roles |= {id: "fix" for name in sorted(names) for id in evidence["fixes"].get(name, ())}
-    commits = []
-    for id, role in roles.items():
-        facts = evidence["commits"][id]
-        commits.append(CommitRow(id, facts["date"], role, facts["issues"] or None, facts["subject"]))
-    return sorted(commits, key=lambda commit: commit.date)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NotRequired, TypedDict
 
-from labelkit.audit.tsili import Audit, Row, slashed
+from labelkit.audit.tsili import Audit, Cause, Group, Row, slashed
 from labelkit.datasets.tables import Table
 from labelkit.fixes import FixedFile
 from labelkit.fixes.messages import subject_of
@@ -17,6 +17,9 @@ from labelkit.mining.project import Past
 from labelkit.runtime.lengths import day
 
 _FORGE = re.compile(r"(?:\w+://|[\w.-]+@)(github\.com|gitlab\.com|codeberg\.org)[:/]([\w./-]+?)(?:\.git)?/?")
+_MOST_RELEASES = 20
+_MOST_GUESSES = 3
+_UNEXPLAINED = Cause("unexplained", (), "Nothing that could be checked in the history accounts for it.")
 INCONSISTENT_COLUMNS = ("group", "module", "release", "label", "cause", "evidence")
 
 
@@ -40,18 +43,24 @@ class RowFacts(TypedDict):
     module: str
     function: NotRequired[str]
     label: int
+    path: NotRequired[str]
+    """Its file in the repository, if the data set names it otherwise."""
 
 
 class CauseFacts(TypedDict):
     cause: str
     evidence: list[str]
     detail: str
+    lines: NotRequired[str]
+    """Where the group's first buggy row has the fault."""
 
 
 class GroupFacts(TypedDict):
     group: int
     rows: list[RowFacts]
     causes: list[CauseFacts]
+    guesses: NotRequired[list[CauseFacts]]
+    """For an unexplained group, what would explain it if a commit were the fix behind its label."""
 
 
 class CommitFacts(TypedDict):
@@ -104,12 +113,23 @@ class Findings:
         counts = self.counts
         if not self.groups:
             return f"No label of the {counts['rows']:,} is inconsistent."
-        known = [name for name in self.causes if name != "unexplained"]
         return (
             f"{counts['inconsistent']:,} of {counts['rows']:,} labels ({self.percent_inconsistent:.1f}%) are "
-            "inconsistent: the same code is buggy in one release and clean in another."
-            + (f" The commonest cause is {known[0]}." if known else "")
-        )
+            "inconsistent: the same code is buggy in one release and clean in another. "
+        ) + self._causes_sentence
+
+    @property
+    def _causes_sentence(self) -> str:
+        rows = {name: count["rows"] for name, count in self.causes.items()}
+        total, unexplained = self.counts["inconsistent"], rows.pop("unexplained", 0)
+        if not rows:
+            return "All are unexplained."
+        commonest = "{} ({:,})".format(*next(iter(rows.items())))
+        if 2 * unexplained > total:
+            return f"Most are unexplained ({unexplained:,}). Of the rest, the commonest cause is {commonest}."
+        if unexplained:
+            return f"Unexplained: {unexplained:,}. Of the rest, the commonest cause is {commonest}."
+        return f"The commonest cause is {commonest}."
 
     @property
     def release_names(self) -> list[str]:
@@ -132,13 +152,25 @@ class Findings:
             return Table((first, second, "function", *rest), rows)
         return Table(INCONSISTENT_COLUMNS, [(*row[:2], *row[3:]) for row in rows])
 
-    def overview(self) -> list[Table]:
-        columns = ("release", "revision", "rows", "buggy", "inconsistent", "unknown")
+    def release_table(self) -> Table:
+        columns = ["release", "revision", "date", "rows", "buggy", "inconsistent", "unknown"]
         releases: list[Any] = self.releases
         rows = [[release[column] for column in columns] for release in releases]
-        tables = [Table(columns, rows)]
         if any(ages := ["young" * release.get("young", False) for release in releases]):
-            tables = [Table((*columns, "age"), [[*row, age] for row, age in zip(rows, ages, strict=True)])]
+            columns, rows = [*columns, "age"], [[*row, age] for row, age in zip(rows, ages, strict=True)]
+        return Table(columns, rows, self.titled("Releases"))
+
+    def overview(self) -> list[Table]:
+        """Of many releases, the middle ones are summed up in one row."""
+        whole = self.release_table()
+        rows = [[row[0], *row[2:]] for row in whole.rows]
+        if len(rows) > _MOST_RELEASES:
+            middle = rows[5:-10]
+            totals = [sum(row[column] for row in middle) for column in range(2, 6)]
+            young = sum(row[-1] == "young" for row in middle)
+            summed = [f"{len(middle)} more", None, *totals, f"{young} young" * bool(young)]
+            rows[5:-10] = [summed[: len(rows[0])]]
+        tables = [Table([whole.columns[0], *whole.columns[2:]], rows)]
         if self.groups:
             causes = [(name, count["groups"], count["rows"]) for name, count in self.causes.items()]
             tables.append(Table(("cause", "groups", "rows"), causes))
@@ -189,19 +221,32 @@ def describe_audit(
 
     def described(row: Row) -> RowFacts:
         own = RowFacts(release=releases[row.release].name, module=row.module, label=row.label)
-        return {**own, "function": row.function} if row.function else own
+        if row.function:
+            own["function"] = row.function
+        if row.found and row.found.path != row.module:
+            own["path"] = row.found.path
+        return own
 
     groups = [
-        GroupFacts(
-            group=number,
-            rows=list(map(described, group.rows)),
-            causes=[
-                {"cause": name, "evidence": list(ids), "detail": detail} for name, ids, detail in group.causes
-            ],
-        )
+        _with_causes(GroupFacts(group=number, rows=list(map(described, group.rows)), causes=[]), group)
         for number, group in enumerate(audit.groups, first_group)
     ]
     return Findings(labeller, facts, groups, any(own[0].function for own in rows if own))
+
+
+def _with_causes(facts: GroupFacts, group: Group) -> GroupFacts:
+    """A guess is no cause, and is kept only for a group that has none."""
+
+    def described(cause: Cause) -> CauseFacts:
+        own = CauseFacts(cause=cause.name, evidence=list(cause.evidence), detail=cause.detail)
+        return {**own, "lines": cause.lines} if cause.lines else own
+
+    causes = list(dict.fromkeys(group.causes))
+    checked = [cause for cause in causes if not cause.is_guess]
+    facts["causes"] = list(map(described, checked or [_UNEXPLAINED]))
+    if causes and not checked:
+        facts["guesses"] = list(map(described, causes[:_MOST_GUESSES]))
+    return facts
 
 
 def describe_background(
@@ -210,15 +255,21 @@ def describe_background(
     fixes: Mapping[str, Sequence[FixedFile]],
     names: Iterable[str],
     aliases: Aliases,
+    bugs: Table | None = None,
 ) -> Background:
-    """`fixes` are by module name, and `names` are all the modules'."""
+    """`fixes` are by module name, `names` are all the modules', and `bugs` is `bugs.csv`."""
     same_module = defaultdict(list)
     for name in sorted(set(names)):
         same_module[aliases.of(slashed(name))].append(name)
     moved = [own for own in same_module.values() if len(own) > 1]
     fix_ids = {name: list(dict.fromkeys(link.commit.id for link, _ in fixes[name])) for name in sorted(fixes)}
-    causes = (cause for findings in labellings for group in findings.groups for cause in group["causes"])
+    groups = (group for findings in labellings for group in findings.groups)
+    causes = (cause for group in groups for cause in (*group["causes"], *group.get("guesses", ())))
     cited = {id for cause in causes for id in cause["evidence"]}.union(*fix_ids.values())
+    if bugs:
+        places = [bugs.columns.index(name) for name in ("fix", "introduced_by")]
+        cells = {row[at] for row in bugs.rows for at in places}
+        cited.update(id for ids in cells if ids for id in ids.split(";"))
     if not (past and cited):
         return Background({}, {}, fix_ids, moved)
     keys = defaultdict(list)

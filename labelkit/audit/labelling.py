@@ -80,7 +80,7 @@ class Labelling:
         counts = coverage.fix_counts | {"labelled_bugs": self.first.bug_count}
         return replace(coverage, notes=notes, fix_counts=counts)
 
-    def background(self) -> Background:
+    def background(self, bugs: Table) -> Background:
         modules = self.project.modules
         fixes = {
             unit.path: files
@@ -89,7 +89,7 @@ class Labelling:
         }
         names = (path for rows in modules.rows for path in rows)
         findings = [run.findings for run in self.runs.values()]
-        return describe_background(self.project, findings, fixes, names, modules.aliases)
+        return describe_background(self.project, findings, fixes, names, modules.aliases, bugs)
 
     def dataset(self) -> Dataset:
         project, run, scope = self.project, self.first, self.options.scope
@@ -127,6 +127,12 @@ class Labelling:
 
     def bug_table(self) -> Table:
         return bug_table(self.project, self.first.labels)
+
+    def compared_bug_table(self) -> Table:
+        """For every labeller. Finding the introducers of `content`'s bugs is left to `mine`."""
+        tables = {name: bug_table(self.project, run.labels, traced=False) for name, run in self.runs.items()}
+        rows = [(*row, name) for name, table in tables.items() for row in table.rows]
+        return Table((*next(iter(tables.values())).columns, "labeller"), rows)
 
     def label_table(self) -> Table:
         columns = ([row.label for rows in run.rows for row in rows] for run in self.runs.values())

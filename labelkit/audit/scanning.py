@@ -22,6 +22,7 @@ from labelkit.mining.options import Options, Scope
 from labelkit.mining.project import Past
 from labelkit.runtime.cache import Cache
 from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.lengths import day
 from labelkit.runtime.versions import version_key
 from labelkit.source.analysis import Analyser
 
@@ -38,6 +39,9 @@ class Scan:
     findings: Findings
     background: Background
     fix_counts: dict[str, Any]
+    fixes_from: str | None
+    watched_until: str | None
+    """The date of the last commit. Both are None if no fixes were looked for."""
     tracker: dict[str, Any] | None
     releases_at_candidates: dict[str, str]
     gaps: Gaps | None
@@ -104,6 +108,8 @@ def scan_dataset(
         findings=findings,
         background=describe_background(past, [findings], fixes, names, Aliases(audit.moves)),
         fix_counts=past.fixes.counts if past and any(sources) else {"issues": 0},
+        fixes_from=sources.name if past else None,
+        watched_until=day(max(commit.committed for commit in past.history.graph.values())) if past else None,
         tracker=sources.issues.summary if sources.issues else None,
         releases_at_candidates=at_candidates(code.releases),
         gaps=gaps,

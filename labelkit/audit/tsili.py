@@ -40,6 +40,9 @@ class Cause(NamedTuple):
     name: str
     evidence: tuple[str, ...]
     detail: str
+    is_guess: bool = False
+    """Whether it rests on a commit that is not known to be behind the label."""
+    lines: str = ""
 
 
 @dataclass(eq=False)

@@ -10,11 +10,16 @@ from labelkit.cli.running import run
 @click.command()
 @click.argument("out", type=click.Path())
 @click.argument("module")
+@click.option("--release", metavar="NAME", help="The release to prove. By default, the last buggy one.")
+@click.option(
+    "--repo", metavar="REPO", help="The repository, for the code. By default, where it was last read from."
+)
 @options.printing
 def explain(out: str, module: str, **chosen: Any) -> None:
-    """Show one module's story across releases: code, labels, fixes and cause.
+    """Show one module's labels across releases, and the proof of one of them.
 
-    OUT is an output folder of mine or scan. MODULE is a path or a class name, or its ending.
+    OUT is an output folder of mine or scan. MODULE is a path or a class name, or its ending. Where rows are
+    functions, it may also be FUNCTION or PATH::FUNCTION. Where they are commits, it is a commit's id.
 
     \b
     Example:

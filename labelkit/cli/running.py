@@ -1,6 +1,7 @@
 """Run a command's function, and print its result or its error."""
 
 import json
+import shutil
 import signal
 import sys
 import threading
@@ -69,6 +70,8 @@ def _print(result: "Result", quiet: bool, as_json: bool) -> None:
     if not quiet:
         for warning in result.warnings:
             click.echo(f"Note: {_printable(warning)}", err=True)
+        if result.next_step and not as_json:
+            click.echo(f"\n{_printable(result.next_step)}")
 
 
 def _stop(message: str, status: int) -> NoReturn:
@@ -77,35 +80,40 @@ def _stop(message: str, status: int) -> NoReturn:
 
 
 def _show(result: "Result") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
+    from labelkit.cli.tables import at_spaces, table_lines, wrapped
 
-    # A pipe or a log file has no width to fit.
-    console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200)
+    width = shutil.get_terminal_size().columns
+
+    def say(text: str, **style: Any) -> None:
+        # In a pipe or a log, a sentence stays one line.
+        for line in _printable(text).split("\n"):
+            click.secho("\n".join(at_spaces(line, width)) if sys.stdout.isatty() else line, **style)
+
     for number, (heading, step) in enumerate(result.steps, 1):
-        console.print(f"{number}. {heading}\n", style="bold cyan", soft_wrap=True)
+        say(f"{number}. {heading}", bold=True, fg="cyan")
+        click.echo()
         _show(step)
-        console.print("\n")
+        click.echo("\n")
     for table in result.overview():
-        drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-        for index, column in enumerate(table.columns):
-            numeric = any(isinstance(row[index], int | float) for row in table.rows)
-            drawn.add_column(_printable(column), justify="right" if numeric else "left", overflow="fold")
-        for row in table.rows:
-            drawn.add_row(*map(_cell, row))
         if table.title:
-            console.print(_printable(table.title), style="bold")
-        console.print(drawn, "")
-    console.print(_printable(result.headline), style="bold", soft_wrap=True)
+            click.secho("\n".join(wrapped(_printable(table.title), width)), bold=True)
+        numeric = [
+            any(isinstance(row[at], int | float) for row in table.rows) for at in range(len(table.columns))
+        ]
+        rows = [list(map(_cell, row)) for row in (table.columns, *table.rows)]
+        click.echo("\n".join(table_lines(rows, numeric, width)) + "\n")
+    for heading, text in result.passages():
+        say(heading, bold=True)
+        click.echo(_printable(text) + "\n")
+    say(result.headline, bold=True)
     if result.output:
-        console.print(f"Written to {_printable(without_credentials(str(result.output)))}", soft_wrap=True)
+        click.echo(f"Written to {_printable(without_credentials(str(result.output)))}")
 
 
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
-    return "" if value is None else _printable(str(value))
+    return "" if value is None else _printable(str(value)).expandtabs(4)
 
 
 def _printable(text: str) -> str:

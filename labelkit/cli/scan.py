@@ -36,6 +36,7 @@ from labelkit.cli.tracker_options import tracker_options
 @mining_options.until
 @options.keep_young
 @mining_options.rules
+@mining_options.with_code
 @options.jobs
 @options.output
 def scan(paths: tuple[str, ...], dataset: tuple[str, ...], fail_above: float | None, **chosen: Any) -> None:

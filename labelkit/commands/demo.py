@@ -49,7 +49,7 @@ def demo(*, jobs: int | None = None, output: Output = None, overwrite: bool = Fa
         story = explain(folder / "szz", ROLLED_BACK)
         effect = evaluate(by_dates, methods=["lr", "nb"], jobs=1, output=folder / "evaluate")
         cleaned = clean(by_dates, output=folder / "clean")
-        by_content = mine(repo, issues=issues, jobs=jobs, output=folder / "content")
+        by_content = mine(repo, issues=issues, with_code=True, jobs=jobs, output=folder / "content")
         ranking = predict(repo, issues=issues, jobs=jobs, output=folder / "predict")
         files = sorted(path for path in folder.rglob("*") if path.is_file())
         contents = [(path.relative_to(folder).as_posix(), path.read_bytes()) for path in files]
@@ -58,7 +58,10 @@ def demo(*, jobs: int | None = None, output: Output = None, overwrite: bool = Fa
         (f"Ask why one module's labels disagree: labelkit explain szz {ROLLED_BACK}", story),
         ("Measure the effect on predictors: labelkit evaluate szz --methods lr,nb -o evaluate", effect),
         ("Drop the inconsistent rows: labelkit clean szz -o clean", cleaned),
-        ("Label by content instead: labelkit mine shop.git --issues issues.csv -o content", by_content),
+        (
+            "Label by content instead: labelkit mine shop.git --issues issues.csv --with-code -o content",
+            by_content,
+        ),
         ("Choose what to review: labelkit predict shop.git --issues issues.csv -o predict", ranking),
     ]
     for _, step in steps:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from labelkit.audit.excerpts import code_for_report
 from labelkit.audit.labelling import label_repository
 from labelkit.commands.publishing import Destination, Output
 from labelkit.history import Repository
@@ -64,4 +65,6 @@ def mine(
     destination = Destination("mine", output, overwrite, chosen.inputs(repository))
     with repository:
         labelling = label_repository(repository, chosen, labellers, features=True, jobs=jobs)
-        return destination.publish(MineResult.of(labelling))
+        result = MineResult.of(labelling)
+        result.code = code_for_report(repository, result.findings, result.proofs, chosen.rows.with_code)
+        return destination.publish(result)

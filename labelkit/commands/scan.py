@@ -1,22 +1,25 @@
 """`scan`: the inconsistent labels of a data set, or of each way of labelling a repository."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any, overload
 
+from labelkit.audit.excerpts import code_for_report
 from labelkit.audit.labelling import label_repository
 from labelkit.audit.release_folder import ReleaseFolder
 from labelkit.audit.scanning import scan_dataset
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import DatasetSource, input_paths, read_dataset
 from labelkit.history import Repository
+from labelkit.history.clones import is_url
 from labelkit.history.location import RepositorySource, path_or_url
 from labelkit.mining.labellers.registry import LABELLERS
 from labelkit.mining.labels import Labeller, find_labeller
 from labelkit.mining.options import Options, Rules, Scope, keywords
 from labelkit.results.scan import ComparisonResult, ScanResult
 from labelkit.runtime.arguments import checked
-from labelkit.runtime.errors import InputError, check_choice
+from labelkit.runtime.errors import InputError, check_choice, without_credentials
 
 
 @overload
@@ -34,6 +37,7 @@ def scan(
     module: str | None = None,
     effort: str | None = None,
     labeller: str | Labeller | None = None,
+    with_code: bool = False,
     jobs: int | None = None,
     output: Output = None,
     overwrite: bool = False,
@@ -56,6 +60,8 @@ def scan(
         The data set's columns, if they have unusual names.
     labeller : str or function, optional
         Without a data set: only this labeller.
+    with_code : bool
+        Whether the report shows the faulty lines and the fixes' changes.
     jobs : int, optional
         How many processes to use; by default, one for each core.
     output : path or True, optional
@@ -75,7 +81,7 @@ def scan(
     >>> len(labelkit.scan("demo/shop.git", dataset="demo/content").inconsistent)
     0
     """
-    chosen = Options.of(options)
+    chosen = Options.of(options | {"with_code": with_code})
     if dataset is None:
         _refuse({"labelled-by": labelled_by, "label": label, "module": module, "effort": effort}, "with")
         labellers = dict(map(find_labeller, [labeller] if labeller is not None else LABELLERS))
@@ -85,7 +91,9 @@ def scan(
             labelling = label_repository(
                 repository, chosen, labellers, features=False, follow_moves=not no_renames, jobs=jobs
             )
-            return destination.publish(ComparisonResult.of(labelling, no_renames))
+            compared = ComparisonResult.of(labelling, no_renames, _mine_arguments(repo, options))
+            compared.code = code_for_report(repository, labelling.first.findings, compared.proofs, with_code)
+            return destination.publish(compared)
     _refuse(
         {"labeller": labeller} | {name: options.get(name) for name in ("until", "include", "exclude")},
         "without",
@@ -98,7 +106,31 @@ def scan(
     data = read_dataset(dataset, label=label, module=module, effort=effort)
     with place if isinstance(place, Repository) else nullcontext():
         audit = scan_dataset(place, data, chosen, labelled_by, follow_moves=not no_renames, jobs=jobs)
-    return destination.publish(ScanResult.of(audit, chosen, no_renames))
+        result = ScanResult.of(audit, chosen, no_renames)
+        if isinstance(place, Repository):
+            result.code = code_for_report(place, result.findings, result.proofs, with_code)
+    return destination.publish(result)
+
+
+def _mine_arguments(repo: RepositorySource, options: Mapping[str, Any]) -> list[str | Path]:
+    """This repository and these options as `mine`'s command line, without the other labellers' rules."""
+    source = path_or_url(repo)
+    words: list[str | Path] = [without_credentials(str(source)) if is_url(source) else Path(source)]
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if name in Rules().options or value is None or value is False:
+            continue
+        if value is True:
+            words.append(flag)
+            continue
+        if isinstance(value, Mapping):
+            value = [f"{key}={own}" for key, own in value.items()]
+        values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        if values and name not in ("release", "include", "exclude", "issues"):
+            values = [",".join(map(str, values))]
+        for one in values:
+            words += flag, Path(one) if name in ("issues", "fixes") else without_credentials(str(one))
+    return words
 
 
 def _refuse(options: Mapping[str, object], only: str) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from labelkit.fixes.links import IssueLinker, LeftOut
 from labelkit.fixes.listed import ListedFix
 from labelkit.fixes.messages import subject_of
 from labelkit.fixes.screening import screened
-from labelkit.history import Commit, CommitGraph, Repository
+from labelkit.history import Commit, CommitGraph, FileChange, Repository
 from labelkit.history.aliases import Aliases
 from labelkit.history.changes import Differ, suffix_patterns
 from labelkit.history.commits import cherry_picked_from
@@ -142,7 +142,7 @@ def find_fixes(history: History, linked: Fixes | None, paths: Collection[str] | 
     """The `linked` fixes, or else those that messages claim, checked against their changes.
 
     With `paths`, only for these files, to explain another's labels. Messages are then taken at their word,
-    and patches are not compared, since no bugs are counted.
+    and copies are not joined, since no bugs are counted.
     """
     graph, names = history.graph, None if paths is None else history.all_names_of(paths)
     if linked is None and paths is None:
@@ -157,6 +157,8 @@ def find_fixes(history: History, linked: Fixes | None, paths: Collection[str] | 
         fixes = linked.without(*screened(history, linked.links, for_sweeps=linked.issues is not None))
         fixes = _refined_by_patches(fixes, history.repository) if paths is None else fixes
     changes = history.changes((fix.commit.id for fix in fixes.links), names)
+    if paths is not None and not linked.are_listed:
+        fixes = _without_reverts_among(fixes, changes, history.repository)
     links, folder = fixes.links, history.repository.location.folder
     if folder:
         links = [fix for fix in links if any(c.path.startswith(folder) for c in changes[fix.commit.id])]
@@ -173,6 +175,18 @@ def _refined_by_patches(fixes: Fixes, repository: Repository) -> Fixes:
     )
     links, reverts = _without_reverts(links, patches, same_bug=has_issues)
     return fixes.without(links if has_issues else _join_copies(links, patches), reverts)
+
+
+def _without_reverts_among(
+    fixes: Fixes, changes: Mapping[str, list[FileChange]], repository: Repository
+) -> Fixes:
+    """Only a commit that changed the same files as another can undo it, so few patches are read."""
+    files = {id: frozenset(change.path for change in own) for id, own in changes.items() if own}
+    commits_with = Counter(files.values())
+    alike = [link.commit for link in fixes.links if commits_with[files.get(link.commit.id, frozenset())] > 1]
+    return fixes.without(
+        *_without_reverts(fixes.links, _patches(repository, alike), fixes.issues is not None)
+    )
 
 
 def _as_known_at(time: int, issues: Sequence[Issue]) -> list[Issue]:

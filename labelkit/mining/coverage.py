@@ -16,7 +16,7 @@ WEAKER_EVIDENCE = (
     "With no tracker, fixes were found from the commits' messages and changes, which is the weaker evidence. "
     "Give --jira-project, --github, --gitlab or --issues to use the project's bug reports."
 )
-_LOW_LINKED_SHARE = 0.5
+LOW_LINKED_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def misparse_notes(modules: Modules) -> list[str]:
 
 def _few_links(past: Past) -> list[str]:
     counts = past.fixes.counts
-    if (share := counts["linked_share"]) is None or share >= _LOW_LINKED_SHARE:
+    if (share := counts["linked_share"]) is None or share >= LOW_LINKED_SHARE:
         return []
     return [
         f"Only {counts['linked_bugs']:,} of the {counts['fixed_bugs']:,} fixed bugs ({share:.0%}) link to a "

@@ -16,10 +16,10 @@ from labelkit.szz.ranker import choose_among
 _COLUMNS = ("release", "module", "issue", "fix", "introduced_by", "lines", "function", "confidence", "fixed")
 
 
-def bug_table(project: Project, labels: Labels) -> Table:
+def bug_table(project: Project, labels: Labels, *, traced: bool = True) -> Table:
     """`bugs.csv`. A labeller that does not look at the code gives no lines, function or confidence."""
     history, order = project.history, {release: index for index, release in enumerate(project.releases)}
-    matched = {label.fix for own in labels.buggy.values() for label in own if label.match}
+    matched = {label.fix for own in labels.buggy.values() for label in own if label.match and traced}
     candidates = project.origins.candidates(
         project.faults.of(f for f in project.fixed_files if f.fix in matched)
     )

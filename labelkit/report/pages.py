@@ -10,7 +10,7 @@ from labelkit.results.charts import percent
 from labelkit.results.scan import AuditedResult, ComparisonResult
 
 if TYPE_CHECKING:
-    from labelkit.results import BenchmarkResult, EvaluateResult, NoiseResult, PredictResult
+    from labelkit.results import BenchmarkResult, DemoResult, EvaluateResult, NoiseResult, PredictResult
 
 _DETECTORS = (
     "`smi` flags a module that has the same feature values in two releases and different labels. "
@@ -42,10 +42,23 @@ def page_for(result: Any) -> Page:
         "benchmark": _benchmark,
         "evaluate": _evaluate,
         "predict": _predict,
+        "demo": _demo,
     }
     if result.command in pages:
         return pages[result.command](result)
     return Page(result.command.capitalize(), [Section("Overview", "", figures_of(result), result.overview())])
+
+
+def _demo(result: "DemoResult") -> Page:
+    files, sections = [name for name, _ in result.contents], []
+    for heading, step in result.steps:
+        title, _, command = heading.partition(": ")
+        folder = command.partition(" -o ")[2]
+        texts = {"Open the report": "report.html", "summary.json": "summary.json"}
+        links = {text: path for text, name in texts.items() if (path := f"{folder}/{name}") in files}
+        tables = [] if "Open the report" in links else step.overview()
+        sections.append(Section(title, step.headline, tables=tables, command=command, links=links))
+    return Page("Demo", sections)
 
 
 def _noise(result: "NoiseResult") -> Page:

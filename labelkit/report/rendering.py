@@ -8,19 +8,20 @@ from dataclasses import dataclass, field
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from labelkit.audit.findings import Background, CauseFacts, RowFacts
 from labelkit.datasets.tables import Table
+from labelkit.report.drawing import chart_svg
+from labelkit.report.terms import TERMS
 from labelkit.results.base import Result
-from labelkit.results.charts import svg
 from labelkit.runtime.about import VERSION
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _MOST_SKIPPED_LINES = 100
 _CODE_IN_PROSE = re.compile(r"(`[^`]+`|(?<![\w-])--[a-z][a-z-]*)")
+_TEXT_IN_SVG = re.compile(r">([^<]+)</text>")
 _NUMBER_AS_TEXT = re.compile(r"[<+-]?\d\.\d{3}\*?|\d+/\d+/\d+|[\d.]+%|")
 
 MOST_ENTRIES = 3000
@@ -36,21 +37,13 @@ class Figure:
     """Given for a figure that takes the whole width of the page."""
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A row of the evidence table."""
+class Check(NamedTuple):
+    """One thing that decides how far a result can be trusted."""
 
-    name: str
-    rows: Sequence[RowFacts]
-    causes: Sequence[CauseFacts]
-
-
-@dataclass(frozen=True)
-class Evidence:
-    kind: str
-    """What an entry's name is: a group's number, or a count of bugs."""
-    entries: Sequence[Entry]
-    background: Background
+    topic: str
+    finding: str
+    advice: str = ""
+    doubt: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,9 +52,17 @@ class Section:
     introduction: str = ""
     figures: Sequence[Figure] = ()
     tables: Sequence[Table] = ()
-    evidence: Evidence | None = None
     listing: Table | None = None
     """A long table, shown with a search box."""
+    checks: Sequence[Check] = ()
+    """They take the place of the result's warnings."""
+    command: str = ""
+    links: Mapping[str, str] = field(default_factory=dict)
+    """Paths in the output folder, by the text of their links."""
+    explorer: str = ""
+    """The data for the page's own scripts."""
+    terms: Mapping[str, str] = field(default_factory=dict)
+    """Meanings to give besides those that `TERMS` has for the names in the tables and figures."""
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,12 @@ class Page:
     sections: Sequence[Section]
     key_figures: dict[str, str] = field(default_factory=dict)
     """Values by what they count."""
+    scripts: Sequence[str] = ()
+    """The names of its own scripts in `templates/`, each with the style sheet of that name, if any."""
 
 
 def figures_of(result: Result) -> list[Figure]:
-    return [Figure(chart.title, chart.caption, svg(chart.figure)) for chart in result.charts()]
+    return [Figure(chart.title, chart.caption, chart_svg(chart)) for chart in result.charts()]
 
 
 def cut_short(count: int, file: str) -> str:
@@ -84,7 +87,7 @@ def cut_short(count: int, file: str) -> str:
 
 
 def render_page(result: Result, page: Page) -> str:
-    script = (_TEMPLATES / "report.js").read_text("utf-8")
+    script = _joined(["common", "tables", "figures", *page.scripts], "js")
     summary = result.own_summary()
     skipped = {kind: list(_lines(listed)) for kind, listed in summary.get("skipped", {}).items()}
     options = {name: _as_text(value) for name, value in summary.get("options", {}).items()}
@@ -95,11 +98,13 @@ def render_page(result: Result, page: Page) -> str:
             result=result,
             page=page,
             finding=[_lead_and_rest(line) for line in result.headline.splitlines()],
+            warnings=[] if any(section.checks for section in page.sections) else result.warnings,
+            terms_by_section=list(_terms(page.sections)),
             options={name: value for name, value in options.items() if value},
             skipped={kind: lines for kind, lines in skipped.items() if lines},
             most_skipped=_MOST_SKIPPED_LINES,
             version=VERSION,
-            style=(_TEMPLATES / "report.css").read_text("utf-8"),
+            style=_joined(["report", *page.scripts], "css"),
             script=script,
             script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         )
@@ -116,10 +121,11 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        prose_parts=_CODE_IN_PROSE.split, cell=_cell, kinds=_column_kinds, path_parts=_path_parts
-    )
-    environment.tests["web_address"] = lambda url: (
-        bool(url) and url.lower().startswith(("https://", "http://"))
+        prose_parts=_CODE_IN_PROSE.split,
+        cell=_cell,
+        kinds=_column_kinds,
+        folder_and_name=_folder_and_name,
+        anchor=lambda title: "-".join(re.findall(r"\w+", title.lower())),
     )
     return environment
 
@@ -140,16 +146,36 @@ def _column_kinds(table: Table) -> list[str]:
     kinds = []
     for index in range(len(table.columns)):
         texts = [row[index] for row in table.rows if isinstance(row[index], str)]
-        if index and all(map(_NUMBER_AS_TEXT.fullmatch, texts)):
+        if table.columns[index] == "module":
+            kinds.append("module")
+        elif (index or not texts) and all(map(_NUMBER_AS_TEXT.fullmatch, texts)):
             kinds.append("number")
         else:
             kinds.append("long" if max(map(len, texts), default=0) > 32 else "")
     return kinds
 
 
-def _path_parts(path: str) -> list[str]:
-    """Each with its separator, after which a line may break."""
-    return re.split(r"(?<=[/\\])", path)
+def _folder_and_name(path: str) -> tuple[str, str]:
+    name = re.split(r"[/\\]", path)[-1]
+    return path.removesuffix(name), name
+
+
+def _terms(sections: Sequence[Section]) -> Iterator[tuple[dict[str, str], bool]]:
+    """For each section, the meanings of its terms, and whether any is new on the page."""
+    seen: set[str] = set()
+    for section in sections:
+        tables = filter(None, [*section.tables, section.listing])
+        texts = [text for figure in section.figures for text in _TEXT_IN_SVG.findall(figure.svg)]
+        texts += [cell for table in tables for row in (table.columns, *table.rows) for cell in row]
+        names = (name.strip() for text in dict.fromkeys(texts) for name in re.split("[,:]", str(text)))
+        meanings = {name: TERMS[name] for name in names if name in TERMS} | dict(section.terms)
+        yield meanings, not seen >= meanings.keys()
+        seen |= meanings.keys()
+
+
+def _joined(names: Sequence[str], suffix: str) -> str:
+    files = (_TEMPLATES / f"{name}.{suffix}" for name in names)
+    return "\n".join(file.read_text("utf-8") for file in files if file.exists())
 
 
 def _lines(listed: Any, prefix: str = "") -> Iterator[str]:

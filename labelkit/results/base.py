@@ -1,7 +1,7 @@
 """What every command's result offers to the terminal, a notebook and an output folder."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, is_dataclass
 from functools import cached_property
 from html import escape
@@ -44,6 +44,15 @@ class Result(ABC):
     def own_summary(self) -> dict[str, Any]:
         """The command's part of the summary, built from its fields. Reports show `options` and `skipped`."""
 
+    def passages(self) -> Iterable[tuple[str, str]]:
+        """Text that follows the overview and keeps its lines, each piece with a heading."""
+        return ()
+
+    @property
+    def next_step(self) -> str:
+        """What the terminal ends with."""
+        return ""
+
     def charts(self) -> list[Chart]:
         """The report's charts, drawn anew."""
         return []
@@ -79,4 +88,5 @@ class Result(ABC):
         parts.append(f"<p><strong>{escape(self.headline)}</strong></p>")
         for table in self.overview():
             parts += [f"<p>{escape(table.title)}</p>", table.frame().to_html(index=False, na_rep="")]
+        parts += [f"<h5>{escape(heading)}</h5><pre>{escape(text)}</pre>" for heading, text in self.passages()]
         return "".join(parts + [f"<p><em>{escape(warning)}</em></p>" for warning in self.warnings])

@@ -1,4 +1,8 @@
-"""Charts as matplotlib figures, and a figure as SVG. matplotlib is imported only when one is drawn."""
+"""Charts, and their matplotlib figures.
+
+Bars and columns are only described here. A report draws them itself, since importing matplotlib would take
+longer than all the rest of the page.
+"""
 
 import io
 import math
@@ -6,6 +10,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,14 +19,14 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's palette, which stays distinct under every common kind of colour blindness.
 BLUE, VERMILION, SKY, INK = "#0072b2", "#d55e00", "#56b4e9", "#1d2329"
-MUTED, _RULE = "#5b6670", "#e1e5e9"
+MUTED, RULE = "#5b6670", "#e1e5e9"
 _COLOURS = (BLUE, VERMILION, "#009e73", "#e69f00", "#cc79a7", SKY, INK)
 _DASHES = ("-", "--", ":", "-.")
 
-# Text is measured in the first font, which matplotlib ships. It is the widest, so it fits in the others too.
+# Text is measured in the first font, which matplotlib ships. It is the widest, so text fits in the others.
 FONTS = ("DejaVu Sans", "Helvetica", "Arial")
 FONT_SIZE = 11
-_WIDTH = 460  # In points, which a report shows as pixels: one column of a paper, or a phone.
+WIDTH = 460  # In points, which a report shows as pixels: one column of a paper, or a phone.
 _STYLE = {
     "font.sans-serif": FONTS,
     "font.size": FONT_SIZE,
@@ -34,20 +39,22 @@ _STYLE = {
     "axes.edgecolor": MUTED,
     "xtick.color": MUTED,
     "ytick.color": MUTED,
-    "grid.color": _RULE,
+    "grid.color": RULE,
     "legend.frameon": False,
 }
+_WIDTHS = {
+    **dict.fromkeys(map(chr, range(0x530)), 0.64),
+    **dict.fromkeys(map(chr, [*range(65, 91), *range(0xC0, 0xDF), *range(0x400, 0x430)]), 0.79),
+    **dict.fromkeys(" ',./:;IJ\\ijl|", 0.34),
+    **dict.fromkeys("!()-[]frt", 0.42),
+    **dict.fromkeys("#%&+<=>@MW^mw~", 1.0),
+}
+"""Of the font's size, at most. Other characters are as wide as they are high."""
 _NOT_IN_XML = dict.fromkeys([*range(32), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF], " ")
 
 Point = tuple[float, float]
 Series = Mapping[str, Sequence[float | None]]
 """By name, a value for each category."""
-
-
-class Chart(NamedTuple):
-    title: str
-    caption: str
-    figure: "Figure"
 
 
 @contextmanager
@@ -61,48 +68,95 @@ def _styled() -> Iterator[None]:
         yield
 
 
-@_styled()
-def columns(
-    releases: Sequence[str], series: Series, colours: Sequence[str], title: str, shares: bool = False
-) -> "Figure":
-    """A column per release, with the series stacked."""
-    figure = _figure(270)
-    axes, totals = figure.subplots(), [0.0] * len(releases)
-    for own, colour in zip(series.values(), colours, strict=True):
-        values = [value or 0 for value in own]
-        top = axes.bar(range(len(releases)), values, 0.72, totals, color=colour)
-        totals = [total + value for total, value in zip(totals, values, strict=True)]
-    step, written = (
-        (_WIDTH - 100) / len(releases),
-        [(percent if shares else _number)(total) for total in totals],
-    )
-    if max(map(text_width, written)) < step:
-        axes.bar_label(top, written, padding=2)
-    shown = range(0, len(releases), math.ceil(16 / step))
-    names = [shortened(releases[index], 100) for index in shown]
-    slant: dict[str, Any] = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(shown, names, **slant if max(map(text_width, names)) + 6 > step else {})
-    axes.set(xlabel="Release", ylim=(0, 1.1 * max(totals) or 1))
-    _value_axis(axes.yaxis, title, shares)
-    _legend(figure, axes.containers, list(series))
-    return figure
-
-
-@_styled()
-def bars(categories: Sequence[str], series: Series, title: str, shares: bool = False) -> "Figure":
+@dataclass(frozen=True)
+class Bars:
     """A row per category, with a bar for each series."""
-    figure = _figure(60 + len(categories) * (16 + 15 * len(series)))
-    axes, thickness = figure.subplots(), 0.75 / len(series)
-    for index, values in enumerate(series.values()):
-        rows = [row + thickness * (index + 0.5 - len(series) / 2) for row in range(len(categories))]
-        drawn = axes.barh(rows, [value or 0 for value in values], thickness, color=_colour(index))
-        written = ["" if value is None else (percent if shares else _number)(value) for value in values]
-        axes.bar_label(drawn, written, padding=4)
-    axes.set_xlim(0, 1.15 * axes.dataLim.xmax or 1)
-    _name_rows(axes, categories)
-    _value_axis(axes.xaxis, title, shares)
-    _legend(figure, axes.containers, list(series))
-    return figure
+
+    categories: Sequence[str]
+    series: Series
+    title: str
+    shares: bool = False
+    colours: Sequence[str] = _COLOURS
+
+    def written(self, value: float | None) -> str:
+        return "" if value is None else percent(value) if self.shares else f"{value:,.0f}"
+
+    def colour(self, index: int) -> str:
+        return self.colours[index % len(self.colours)]
+
+    @_styled()
+    def figure(self) -> "Figure":
+        count, series = len(self.categories), self.series
+        figure = _figure(60 + count * (16 + 15 * len(series)))
+        axes, thickness = figure.subplots(), 0.75 / len(series)
+        for index, values in enumerate(series.values()):
+            rows = [row + thickness * (index + 0.5 - len(series) / 2) for row in range(count)]
+            drawn = axes.barh(rows, [value or 0 for value in values], thickness, color=self.colour(index))
+            axes.bar_label(drawn, list(map(self.written, values)), padding=4)
+        axes.set_xlim(0, 1.15 * axes.dataLim.xmax or 1)
+        _name_rows(axes, self.categories)
+        _value_axis(axes.xaxis, self.title, self.shares)
+        _legend(figure, axes.containers, list(series))
+        return figure
+
+
+@dataclass(frozen=True)
+class Columns(Bars):
+    """A column per category, with the series stacked."""
+
+    across: str = "Release"
+
+    @property
+    def totals(self) -> list[float]:
+        return [sum(filter(None, values)) for values in zip(*self.series.values(), strict=True)]
+
+    def stacked(self) -> Iterator[tuple[list[float], list[float], str]]:
+        """For each series, its heights, where they start, and its colour."""
+        bottoms = [0.0] * len(self.categories)
+        for index, values in enumerate(self.series.values()):
+            heights = [value or 0 for value in values]
+            yield heights, bottoms, self.colour(index)
+            bottoms = [bottom + height for bottom, height in zip(bottoms, heights, strict=True)]
+
+    def names(self) -> tuple[dict[int, str], bool]:
+        """The categories that there is room to name, by column, and whether the names must slant."""
+        shown = range(0, len(self.categories), math.ceil(16 / self._room))
+        names = {index: shortened(self.categories[index], 100) for index in shown}
+        return names, max(map(text_width, names.values())) + 6 > self._room
+
+    def written_totals(self) -> list[str]:
+        """All empty unless all fit."""
+        written = list(map(self.written, self.totals))
+        return written if max(map(text_width, written)) < self._room else [""] * len(written)
+
+    @property
+    def _room(self) -> float:
+        return (WIDTH - 100) / len(self.categories)
+
+    @_styled()
+    def figure(self) -> "Figure":
+        figure = _figure(270)
+        axes = figure.subplots()
+        for heights, bottoms, colour in self.stacked():
+            top = axes.bar(range(len(heights)), heights, 0.72, bottoms, color=colour)
+        axes.bar_label(top, self.written_totals(), padding=2)
+        names, slanted = self.names()
+        slant: dict[str, Any] = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
+        axes.set_xticks(list(names), names.values(), **slant if slanted else {})
+        axes.set(xlabel=self.across, ylim=(0, 1.1 * max(self.totals) or 1))
+        _value_axis(axes.yaxis, self.title, self.shares)
+        _legend(figure, axes.containers, list(self.series))
+        return figure
+
+
+class Chart(NamedTuple):
+    title: str
+    caption: str
+    plot: "Bars | Figure"
+
+    @property
+    def figure(self) -> "Figure":
+        return self.plot.figure() if isinstance(self.plot, Bars) else self.plot
 
 
 @_styled()
@@ -155,7 +209,7 @@ def box_plots(samples: Mapping[str, Sequence[float]], title: str, span: Sequence
 def paired_plots(panels: Mapping[str, Sequence[Point]], across: str, up: str) -> "Figure":
     """A panel of points between 0 and 1 for each method, two to a row."""
     rows = math.ceil(len(panels) / 2)
-    figure = _figure(230 * rows, _WIDTH / 2 * min(2, len(panels)))
+    figure = _figure(230 * rows, WIDTH / 2 * min(2, len(panels)))
     for index, (method, points) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(rows, min(2, len(panels)), index, xlabel=across, ylabel=up)
         axes.set_title(shortened(method, 150), fontsize=FONT_SIZE, fontweight="bold")
@@ -182,12 +236,7 @@ def percent(value: float) -> str:
 
 
 def text_width(text: str) -> float:
-    from matplotlib.font_manager import FontProperties
-    from matplotlib.textpath import text_to_path
-
-    font = FontProperties(family=FONTS[0], style="normal", weight="normal", size=FONT_SIZE)
-    with warnings.catch_warnings(action="ignore"):
-        return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+    return FONT_SIZE * sum(_WIDTHS.get(character, 1.0) for character in text)
 
 
 def printable(text: str) -> str:
@@ -202,7 +251,7 @@ def shortened(text: str, width: float) -> str:
     return text
 
 
-def _figure(height: float, width: float = _WIDTH) -> "Figure":
+def _figure(height: float, width: float = WIDTH) -> "Figure":
     from matplotlib.figure import Figure
 
     figure = Figure((width / 72, height / 72), layout="constrained")
@@ -233,14 +282,10 @@ def _name_rows(axes: Any, names: Sequence[str]) -> None:
 def _legend(figure: "Figure", handles: Sequence[Any], names: Sequence[str], fewest: int = 2) -> None:
     if len(names) >= fewest:
         names = [shortened(name, 300) for name in names]
-        across = int((_WIDTH - 20) // (max(map(text_width, names)) + 55))
+        across = int((WIDTH - 20) // (max(map(text_width, names)) + 55))
         figure.legend(list(handles), names, loc="outside upper left", ncols=across)
         figure.set_figheight(figure.get_figheight() + (10 + 17 * math.ceil(len(names) / across)) / 72)
 
 
 def _colour(index: int) -> str:
     return _COLOURS[index % len(_COLOURS)]
-
-
-def _number(value: float) -> str:
-    return f"{value:,.0f}"

@@ -1,11 +1,13 @@
 """A mined data set, with the evidence for its labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from labelkit.audit.labelling import Labelling
+from labelkit.audit.proofs import Proof, proofs_in
 from labelkit.datasets.layout import ISSUES_FILE
 from labelkit.datasets.tables import Table
 from labelkit.mining.coverage import Coverage, misparse_notes
@@ -32,15 +34,16 @@ class MineResult(AuditedResult):
     @classmethod
     def of(cls, labelling: Labelling) -> "MineResult":
         run, chosen, dataset = labelling.first, labelling.options, labelling.dataset()
+        bugs = labelling.bug_table()
         coverage = labelling.coverage()
         return cls(
             project=dataset.name,
             options={"labeller": run.findings.labeller, **chosen.options},
             dataset=dataset,
             findings=run.findings,
-            background=labelling.background(),
+            background=labelling.background(bugs),
             fix_table=labelling.fix_table(),
-            bug_table=labelling.bug_table(),
+            bug_table=bugs,
             saved_issues=labelling.sources.issues.dump() if labelling.sources.issues else None,
             coverage=coverage,
             maturity=run.maturity,
@@ -64,6 +67,10 @@ class MineResult(AuditedResult):
     def bugs(self) -> "pd.DataFrame":
         """The evidence for each buggy label."""
         return self.bug_table.frame()
+
+    @property
+    def proofs(self) -> Iterable[Proof]:
+        return chain(proofs_in(self.bug_table), super().proofs)
 
     @property
     def headline(self) -> str:

@@ -9,7 +9,7 @@ from labelkit.audit.noise import Noise, Score
 from labelkit.datasets import Dataset
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
-from labelkit.results.charts import Chart, bars, box_plots, percent
+from labelkit.results.charts import Bars, Chart, box_plots, percent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,7 +81,7 @@ class NoiseResult(Result):
         counts, detectors, projects = self.found.counts, self.found.detectors, self.found.projects
         shares = {"flagged": [score.flagged / score.rows for score in detectors.values()]}
         charts = [
-            Chart("Share of rows flagged", "", bars(list(detectors), shares, "Rows flagged", shares=True))
+            Chart("Share of rows flagged", "", Bars(list(detectors), shares, "Rows flagged", shares=True))
         ]
         if not counts.inconsistent:
             return charts
@@ -91,7 +91,7 @@ class NoiseResult(Result):
         chance = percent(counts.inconsistent / counts.with_verdict)
         caption = f"Flagging at random would have a precision of {chance}."
         charts.append(
-            Chart("Flags against verdicts", caption, bars(list(detectors), scores, "Score", shares=True))
+            Chart("Flags against verdicts", caption, Bars(list(detectors), scores, "Score", shares=True))
         )
         for measure in scores if len(projects) > 2 else ():
             samples: dict[str, list[float]] = {name: [] for name in detectors}

@@ -14,7 +14,7 @@ from labelkit.prediction.ranking import RankedFile
 from labelkit.prediction.reasons import MEANINGS
 from labelkit.prediction.review import ModelFacts, RevisionFacts
 from labelkit.results.base import Result
-from labelkit.results.charts import Chart, Point, bars, effort_curves
+from labelkit.results.charts import Bars, Chart, Point, effort_curves
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -171,6 +171,6 @@ def _chosen_files(chosen: Sequence[RankedFile]) -> list[Chart]:
     charts = []
     for title, counts in (("Main reasons", reasons), ("Folders", folders)):
         if top := dict(counts.most_common(_MOST_BARS)):
-            figure = bars(list(top), {"files": list(top.values())}, "Files to review")
+            figure = Bars(list(top), {"files": list(top.values())}, "Files to review")
             charts.append(Chart(title, "The commonest among the files within the budget.", figure))
     return charts

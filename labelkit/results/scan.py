@@ -1,22 +1,27 @@
 """The results of `scan`: a data set with a verdict on each row, or a repository labelled in every way."""
 
+import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from labelkit.audit.excerpts import Code
 from labelkit.audit.findings import INCONSISTENT_COLUMNS, Background, Findings, evidence_json
 from labelkit.audit.labelling import Agreement, Labelling
+from labelkit.audit.proofs import Proof, cause_proofs, proofs_in
 from labelkit.audit.scanning import Scan
 from labelkit.datasets import Dataset
 from labelkit.datasets.layout import CODE_FILE, EVIDENCE_FILE, ISSUES_FILE, LABELS_FILE
 from labelkit.datasets.tables import Table
-from labelkit.mining.coverage import Coverage
+from labelkit.mining.coverage import LOW_LINKED_SHARE, Coverage
 from labelkit.mining.maturity import Maturity
 from labelkit.mining.options import Options
 from labelkit.results.base import Result
-from labelkit.results.charts import BLUE, SKY, VERMILION, Chart, bars, columns
+from labelkit.results.charts import BLUE, SKY, VERMILION, Bars, Chart, Columns
 from labelkit.results.rows import HoldsRows, young_sentence
 from labelkit.runtime.lengths import day
 
@@ -34,6 +39,13 @@ class AuditedResult(HoldsRows, Result):
     dataset: Dataset
     findings: Findings
     background: Background
+    code: dict[Proof, Code] | None = None
+    """Only with `with_code`."""
+
+    @property
+    def proofs(self) -> Iterable[Proof]:
+        """All that has code to show."""
+        return _cited([self.findings])
 
     @cached_property
     def inconsistent(self) -> "pd.DataFrame":
@@ -79,6 +91,7 @@ class ScanResult(AuditedResult):
             "tags": scope.tags,
             "every": scope.every,
             "keep_young": bool(scope.keep_young),
+            "with_code": chosen.rows.with_code,
             **chosen.rules.options,
         }
         return cls(
@@ -99,7 +112,9 @@ class ScanResult(AuditedResult):
             "releases_at_candidates": scan.releases_at_candidates,
             "counts": scan.fix_counts | self.findings.counts,
             "causes": self.findings.causes,
+            "fixes_from": scan.fixes_from,
             "tracker": scan.tracker,
+            "watched_until": scan.watched_until,
             "skipped": {
                 **(asdict(scan.gaps) if scan.gaps else {}),
                 "data": self.dataset.skipped,
@@ -118,6 +133,8 @@ class ComparisonResult(Result):
     """`release`, `module`, and each labeller's number of bugs."""
     code_table: Table
     fix_table: Table
+    bug_table: Table
+    """As in `mine`, with `labeller`."""
     saved_issues: bytes | None
     options: dict[str, Any]
     coverage: Coverage
@@ -125,9 +142,13 @@ class ComparisonResult(Result):
     agreement: list[Agreement]
     not_applicable: dict[str, str]
     """The labellers that were left out, and why."""
+    arguments: list[str | Path]
+    """What `mine` must be given to read the same repository, releases and fixes."""
+    code: dict[Proof, Code] | None = None
 
     @classmethod
-    def of(cls, labelling: Labelling, no_renames: bool) -> "ComparisonResult":
+    def of(cls, labelling: Labelling, no_renames: bool, arguments: list[str | Path]) -> "ComparisonResult":
+        bugs = labelling.compared_bug_table()
         coverage, chosen = labelling.coverage(), labelling.options
         one_release = (
             "There is only one release, so no two labels can disagree. Add one with --release NAME=REV."
@@ -139,12 +160,19 @@ class ComparisonResult(Result):
         return cls(
             project=labelling.project.history.repository.name,
             labellings=[run.findings for run in labelling.runs.values()],
-            background=labelling.background(),
+            background=labelling.background(bugs),
             label_table=labelling.label_table(),
             code_table=labelling.code_table(),
             fix_table=labelling.fix_table(),
+            bug_table=bugs,
+            arguments=arguments,
             saved_issues=labelling.sources.issues.dump() if labelling.sources.issues else None,
-            options={**chosen.scope.options, "no_renames": no_renames, **chosen.rules.options},
+            options={
+                **chosen.scope.options,
+                "no_renames": no_renames,
+                "with_code": chosen.rows.with_code,
+                **chosen.rules.options,
+            },
             coverage=coverage,
             maturity=labelling.first.maturity,
             agreement=labelling.agreement(),
@@ -195,6 +223,36 @@ class ComparisonResult(Result):
             f"releases: {found}. {basis}"
         )
 
+    @property
+    def proofs(self) -> Iterable[Proof]:
+        return chain(proofs_in(self.bug_table), _cited(self.labellings))
+
+    @property
+    def recommendation(self) -> str:
+        counts = self.coverage.fix_counts
+        if not counts["linked_bugs"]:
+            return (
+                "No fix was found, so a data set would have no buggy label. Add the project's tracker "
+                "(--jira-project, --github, --gitlab or --issues) or --fixes to this command."
+            )
+        advice = "Label by `content`, the default, which never gives the same code two labels."
+        if not self.coverage.tracker and self.coverage.fixes_from != "list":
+            advice += " If the project has a tracker, add --jira-project, --github, --gitlab or --issues."
+        elif (share := counts["linked_share"]) is not None and share < LOW_LINKED_SHARE:
+            advice += " Few bugs link to a commit, so also try it without the tracker, or with --fixes."
+        return f"{advice} This builds the data set:"
+
+    def next_command(self, with_folders: bool) -> str:
+        """A page may be passed on, so it names no folder of this machine."""
+        words = (
+            word if isinstance(word, str) or with_folders else word.resolve().name for word in self.arguments
+        )
+        return shlex.join(["labelkit", "mine", *map(str, words)])
+
+    @property
+    def next_step(self) -> str:
+        return f"{self.recommendation}\n  {self.next_command(with_folders=True)}"
+
     def overview(self) -> list[Table]:
         causes = list(dict.fromkeys(name for findings in self.labellings for name in findings.causes))
         rows = [
@@ -212,7 +270,7 @@ class ComparisonResult(Result):
 
     def charts(self) -> list[Chart]:
         totals = {key: [each.counts[key] for each in self.labellings] for key in ("inconsistent", "buggy")}
-        figure = bars([str(each.labeller) for each in self.labellings], totals, "Labels")
+        figure = Bars([str(each.labeller) for each in self.labellings], totals, "Labels")
         charts = [Chart("Inconsistent and buggy labels by labeller", "All label the same modules.", figure)]
         if faulty := [each for each in self.labellings if each.groups]:
             charts += [_by_cause(faulty), *map(_inconsistent_by_release, faulty)]
@@ -222,6 +280,7 @@ class ComparisonResult(Result):
         yield LABELS_FILE, self.label_table.csv()
         yield CODE_FILE, self.code_table.csv()
         yield "fixes.csv", self.fix_table.csv()
+        yield "bugs.csv", self.bug_table.csv()
         yield "inconsistent.csv", self._inconsistent_table().csv()
         yield EVIDENCE_FILE, evidence_json(self.labellings, self.background)
         if self.saved_issues:
@@ -234,6 +293,10 @@ class ComparisonResult(Result):
             for row in findings.inconsistent_table().rows
         ]
         return Table((*INCONSISTENT_COLUMNS, "labeller"), rows)
+
+
+def _cited(labellings: Sequence[Findings]) -> list[Proof]:
+    return [proof for own in labellings for group in own.groups for proof in cause_proofs(group).values()]
 
 
 def labelling_summary(findings: Findings, coverage: Coverage, maturity: Maturity) -> dict[str, Any]:
@@ -265,7 +328,7 @@ def _inconsistent_by_release(findings: Findings) -> Chart:
     return Chart(
         findings.titled("Inconsistent labels by release"),
         "Each of these modules has the opposite label in another release with the same code.",
-        columns(names, series, [VERMILION, SKY], "Inconsistent labels"),
+        Columns(names, series, "Inconsistent labels", colours=[VERMILION, SKY]),
     )
 
 
@@ -280,10 +343,10 @@ def _by_cause(faulty: Sequence[Findings]) -> Chart:
 
     if len(faulty) > 1:
         series = {labeller: counted(labeller, "rows") for labeller in causes}
-        return Chart(title, overlap, bars(names, series, "Inconsistent labels"))
+        return Chart(title, overlap, Bars(names, series, "Inconsistent labels"))
     [labeller] = causes
     series = {"labels": counted(labeller, "rows"), "groups": counted(labeller, "groups")}
-    return Chart(faulty[0].titled(title), overlap, bars(names, series, "Number"))
+    return Chart(faulty[0].titled(title), overlap, Bars(names, series, "Number"))
 
 
 def buggy_by_release(findings: Findings) -> list[Chart]:
@@ -298,10 +361,10 @@ def buggy_by_release(findings: Findings) -> list[Chart]:
         shares.setdefault(age, [0] * len(releases))[index] = release["buggy"] / max(1, release["rows"])
     young = "A young release has not had the time to reveal its bugs." if len(shares) > 1 else ""
     return [
-        Chart("Modules by release", "", columns(names, sizes, [VERMILION, SKY], "Modules")),
+        Chart("Modules by release", "", Columns(names, sizes, "Modules", colours=[VERMILION, SKY])),
         Chart(
             "Share of buggy modules by release",
             young,
-            columns(names, shares, [BLUE, SKY][: len(shares)], "Buggy modules", shares=True),
+            Columns(names, shares, "Buggy modules", shares=True, colours=[BLUE, SKY]),
         ),
     ]

@@ -3,6 +3,7 @@
 import pytest
 
 import labelkit
+from labelkit.audit.findings import Findings
 from tests.support.cart import (
     BEFORE_THE_LOOP,
     CART,
@@ -26,6 +27,7 @@ def causes(repo, tmp_path):
         data = data_set(next(folders), {release: {CART: bugs} for release, bugs in labels.items()})
         (group,) = labelkit.scan(repo, data, jobs=1, **options).findings.groups
         scan.details = " ".join(cause["detail"] for cause in group["causes"])
+        scan.guesses = {guess["cause"]: guess["evidence"] for guess in group.get("guesses", ())}
         return {cause["cause"]: cause["evidence"] for cause in group["causes"]}
 
     repo.commit("Start", {CART: FAULTY, TAX: TAX_CODE}, tag="v1.0")
@@ -159,7 +161,8 @@ def test_an_issue_may_list_the_release_that_its_fix_went_into(repo, causes):
     fix = repo.commit("SHOP-1 Stay in bounds", {CART: FIXED}, tag="v1.1")
     repo.commit("Release", tag="v1.2")
     repo.commit("SHOP-2 Add size", {CART: extended(FIXED)}, date="2027-01-01")
-    assert causes({"1.1": 1, "1.2": 0}, labelled_by="affected-version") == {"affected-version": [fix]}
+    assert causes({"1.1": 1, "1.2": 0}, labelled_by="affected-version") == {"unexplained": []}
+    assert causes.guesses == {"affected-version": [fix]}
 
 
 def test_a_fix_outside_every_window_made_no_label(repo, causes):
@@ -170,9 +173,64 @@ def test_a_fix_outside_every_window_made_no_label(repo, causes):
     assert causes({"1.0": 1, "1.1": 0}, labelled_by="time-window") == {"unexplained": []}
 
 
-def test_affected_versions_need_a_change_that_could_have_been_the_fix(repo, causes):
+def test_without_a_tracker_affected_versions_are_only_a_guess(repo, causes):
     repo.commit("Release", tag="v1.1")
     labels = {"1.0": 1, "1.1": 0}
-    assert causes(labels, labelled_by="affected-version") == {"unexplained": []}
+    assert (causes(labels, labelled_by="affected-version"), causes.guesses) == ({"unexplained": []}, {})
     change = repo.commit("Stay in bounds", {CART: FIXED})
-    assert causes(labels, labelled_by="affected-version") == {"affected-version": [change]}
+    assert causes(labels, labelled_by="affected-version") == {"unexplained": []}
+    assert causes.guesses == {"affected-version": [change]}
+
+
+def test_a_commit_in_the_window_that_is_no_known_fix_is_only_a_guess(repo, causes):
+    repo.commit("Release", date="2020-12-01", tag="v1.1")
+    change = repo.commit("Add size", {CART: extended(FAULTY)})
+    assert causes({"1.0": 0, "1.1": 1}, labelled_by="time-window") == {"unexplained": []}
+    assert causes.guesses == {"time-window": [change]}
+
+
+@pytest.mark.parametrize("mends_this_code", [True, False])
+def test_a_commit_that_only_names_an_issue_must_have_mended_this_code(repo, causes, mends_this_code):
+    start = FAULTY if mends_this_code else extended(FAULTY)
+    repo.commit("Go on", {CART: start})
+    changed = FIXED if mends_this_code else start.replace('count("size")', "count()")
+    commit = repo.commit("SHOP-1 Count again", {CART: changed})
+    repo.branch("maintenance", "v1.0")
+    repo.commit("Release", tag="v1.0.1")
+    found = causes({"1.0": 1, "1.0.1": 0})
+    assert (found if mends_this_code else causes.guesses) == {"branch": [commit]}
+    assert ("unexplained" in found) != mends_this_code
+
+
+def test_a_revert_that_calls_itself_a_fix_finds_no_fault_in_the_fixed_code(repo, causes):
+    repo.commit("Fix the bounds", {CART: FIXED}, tag="v1.1")
+    repo.commit("Release", tag="v1.2")
+    repo.commit("Fix the build", {CART: FAULTY})
+    assert causes({"1.1": 1, "1.2": 0}) == {"unexplained": []}
+
+
+def test_no_fault_is_in_a_file_whose_members_a_fix_only_moved_away(repo, causes):
+    repo.commit("Add size", {CART: extended(FAULTY)}, tag="v1.1")
+    repo.commit("Release", tag="v1.2")
+    base = extended(FAULTY).replace("class Cart", "class Base")
+    files = {CART: FAULTY, CART.replace("Cart", "Base"): base, TAX: TAX_CODE.replace("20", "21")}
+    fix = repo.commit("Fix the rate", files)
+    assert causes({"1.1": 1, "1.2": 0}) == {"mixed-purpose-fix": [fix]}
+
+
+@pytest.mark.parametrize(
+    ("names", "sentence"),
+    [
+        ("unexplained unexplained", "All are unexplained."),
+        (
+            "unexplained unexplained branch",
+            "Most are unexplained (4). Of the rest, the commonest cause is branch (2).",
+        ),
+        ("branch branch unexplained", "Unexplained: 2. Of the rest, the commonest cause is branch (4)."),
+        ("branch rollback branch", "another. The commonest cause is branch (4)."),
+    ],
+)
+def test_the_finding_says_how_much_is_unexplained(names, sentence):
+    groups = [{"rows": [{}, {}], "causes": [{"cause": name}]} for name in names.split()]
+    release = {"rows": 50, "buggy": 9, "inconsistent": 2 * len(groups), "unknown": 0}
+    assert Findings(None, [release], groups).sentence.endswith(sentence)

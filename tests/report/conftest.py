@@ -1,17 +1,27 @@
 """One result of each kind, from a project whose every name and message is markup."""
 
 import csv
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import labelkit
+from labelkit.report import render_report
 from tests.support.repos import RepoBuilder
 
 MARKUP = "<img src=x onerror=alert(1)>&amp;"
 CART = f"src/{MARKUP}/Cart.java"
-FAULTY = "class Cart {\n  int total(int a, int b) {\n    return a - b;\n  }\n}\n"
+FAULTY = f"class Cart {{\n  int total(int a, int b) {{\n    return a - b; // </script>{MARKUP}\n  }}\n}}\n"
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
 
 
 @pytest.fixture(scope="session")
@@ -54,6 +64,7 @@ def measured():
 @pytest.fixture(scope="session")
 def results(shop, measured, tmp_path_factory):
     options = {"issues": shop.path.parent / "issues.csv", "jobs": 1}
+    with_code = options | {"with_code": True}
     labels = {
         release: pd.DataFrame({"module": [CART, "src/Till.java", MARKUP], "bug": [bugs, int(not bugs), 0]})
         for release, bugs in {"1.0": 1, "1.1": 0, "1.2": 0}.items()
@@ -61,11 +72,54 @@ def results(shop, measured, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LABELKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
         return {
-            "mine": labelkit.mine(shop, **options),
-            "scan": labelkit.scan(shop, dataset=labels, **options),
-            "labellers": labelkit.scan(shop, **options),
+            "mine": labelkit.mine(shop, **with_code),
+            "scan": labelkit.scan(shop, dataset=labels, **with_code),
+            "labellers": labelkit.scan(shop, **with_code),
             "predict": labelkit.predict(shop, budget="100%", **options),
             "noise": labelkit.noise(measured),
             "benchmark": labelkit.benchmark(measured, methods=["manual-up", "nb"], jobs=1),
             "evaluate": labelkit.evaluate(measured, methods=["nb"], jobs=1),
         }
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LABELKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        return labelkit.demo(jobs=1, output=tmp_path_factory.mktemp("example") / "demo")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if program is None:
+        pytest.skip("no Chromium is on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+
+
+@pytest.fixture
+def opened(browser, request, tmp_path):
+    """Open a report, and fail on any console message, dialog or request for more than a page.
+
+    It takes a result, the name of one of `results`, or a file.
+    """
+
+    @contextmanager
+    def open_report(shown, **settings):
+        file = shown
+        if not isinstance(shown, Path):
+            result = request.getfixturevalue("results")[shown] if isinstance(shown, str) else shown
+            (file := tmp_path / "report.html").write_text(render_report(result), "utf-8")
+        events = []
+        with browser.new_context(viewport={"width": 390, "height": 800}, offline=True, **settings) as context:
+            page = context.new_page()
+            page.on("request", lambda asked: asked.is_navigation_request() or events.append(asked.url))
+            page.on("console", lambda message: events.append(message.text))
+            page.on("pageerror", lambda error: events.append(error.message))
+            page.on("dialog", lambda dialog: (events.append("a dialog"), dialog.dismiss()))
+            page.goto(file.as_uri())
+            yield page
+        assert events == []
+
+    return open_report

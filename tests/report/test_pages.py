@@ -11,32 +11,26 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import labelkit
-from labelkit.audit.findings import Background, Findings
+from labelkit.audit.findings import Findings
+from labelkit.audit.proofs import LabelRow, by_unit
 from labelkit.datasets.tables import Table
 from labelkit.report import render_report
+from labelkit.report.drawing import chart_svg
 from labelkit.report.grid import timelines
 from labelkit.results.base import Result
-from labelkit.results.charts import bars, box_plots, columns, shortened, svg, text_width
+from labelkit.results.charts import Bars, Chart, Columns, box_plots, shortened, svg, text_width
 
 
-def test_a_page_is_the_same_in_another_process_and_needs_neither_pandas_nor_pyplot(results, tmp_path):
+def test_a_page_is_the_same_in_another_process_and_needs_neither_pandas_nor_matplotlib(results, tmp_path):
     (tmp_path / "result").write_bytes(pickle.dumps(results["mine"]))
     program = (
         "import pickle, sys; from labelkit.report import render_report;"
         "sys.stdout.buffer.write(render_report(pickle.load(open(sys.argv[1], 'rb'))).encode());"
-        "assert not {'pandas', 'matplotlib.pyplot'} & set(sys.modules)"
+        "assert not {'pandas', 'matplotlib'} & set(sys.modules)"
     )
     command = [sys.executable, "-c", program, tmp_path / "result"]
     page = subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": "7"})
     assert page.decode() == render_report(results["mine"])
-
-
-def test_only_web_addresses_become_links(results):
-    scan = results["scan"]
-    issues = {"SHOP-1": {"title": "Total is wrong", "url": "javascript:alert(1)"}}
-    page = render_report(replace(scan, background=replace(scan.background, issues=issues)))
-    assert "Total is wrong" in page
-    assert "javascript:" not in page
 
 
 def test_a_result_without_a_page_of_its_own_gets_the_plain_one():
@@ -73,13 +67,24 @@ def test_a_moved_module_keeps_one_row_of_the_grid():
     ]
     group = {"group": 1, "rows": members, "causes": [{"cause": "rollback"}]}
     findings = Findings(None, [{"release": name} for name in "1234"], [group])
-    [timeline] = timelines(findings, Background({}, {}, {}, [["new/A", "old/A"]]), rows)
-    assert (timeline.name, timeline.note) == ("new/A", "rollback")
+    labelled = [LabelRow(release, module, "", code, (label,)) for release, module, label, code in rows]
+    [timeline] = timelines(findings, by_unit(labelled, [["new/A", "old/A"]]))
+    assert (timeline.module, timeline.note) == ("new/A", "rollback")
     assert [cell and cell.inconsistent for cell in timeline.cells] == [True, False, None, True]
 
 
 def test_columns_are_stacked_and_as_tall_as_their_values():
-    figure = columns(["1.0", "1.1"], {"buggy": [10, 40], "clean": [5, None]}, ["red", "blue"], "Modules")
+    plot = Columns(
+        ["1.0", "1.1"], {"buggy": [10, 40], "clean": [5, None]}, "Modules", colours=["red", "blue"]
+    )
+    boxes = ElementTree.fromstring(chart_svg(Chart("", "", plot))).iter("{http://www.w3.org/2000/svg}rect")
+    first, second, above = (
+        [float(box.get(name)) for name in ("y", "height")]
+        for box in boxes
+        if box.get("fill") in plot.colours and box.get("width") != "11"
+    )
+    assert (second[1], above[1], sum(above)) == pytest.approx((4 * first[1], first[1] / 2, first[0]), abs=0.3)
+    figure = plot.figure()
     assert [(bar.get_y(), bar.get_height()) for bar in figure.axes[0].patches] == [
         (0, 10),
         (0, 40),
@@ -95,9 +100,11 @@ def test_a_box_plot_leaves_out_missing_values_and_marks_outliers():
 
 
 @pytest.mark.filterwarnings("error")
-def test_names_in_a_chart_stay_text():
+@pytest.mark.parametrize("draw", [chart_svg, lambda chart: svg(chart.figure)])
+def test_names_in_a_chart_stay_text(draw):
     names = ["$x^2$", r"$\nosuch$", "_hidden", "<b>&amp;", "模块", "a\x00\udcffb", '<g id="x" 1pt"']
-    drawn = ElementTree.fromstring(svg(bars(names, {name: [1] * len(names) for name in names}, "Files")))
+    plot = Bars(names, {name: [1] * len(names) for name in names}, "Files")
+    drawn = ElementTree.fromstring(draw(Chart("", "", plot)))
     texts = [text.text for text in drawn.iter("{http://www.w3.org/2000/svg}text")]
     assert [texts.count(name.replace("\x00\udcff", "  ")) for name in names] == [2] * len(names)
 

@@ -62,15 +62,19 @@ def fixes_on_one_line(story: Story, rolled_back: set[str]) -> Iterator[Cause]:
                 break
 
 
-def fixes_dated_across_branches(story: Story) -> Iterator[Cause]:
-    """By date, a fix lies between a buggy release and a clean one; by ancestry, it is on another branch."""
-    for link, change in story.likely_fixes:
-        fix = link.commit
+def fixes_dated_across_branches(story: Story) -> Iterator[tuple[FixedFile, int]]:
+    """By date, each lies between a buggy release and a clean one, which lacks it by ancestry."""
+    for fixed in story.likely_fixes:
+        fix = fixed.fix.commit
         # A fix that is followed by another buggy release did not end the buggy labels.
         later = [release for release in (*story.buggy, *story.clean) if story.date(release) >= fix.committed]
         following = min(later, key=story.date, default=-1)
-        if following in story.clean and not story.contains(following, fix.id) and story.changes_code(change):
-            yield fix_elsewhere(story, fix, following)
+        if (
+            following in story.clean
+            and not story.contains(following, fix.id)
+            and story.changes_code(fixed.change)
+        ):
+            yield fixed, following
 
 
 def origins_elsewhere(story: Story) -> dict[Touch, int]:
@@ -96,16 +100,19 @@ def origins_dated_across_branches(story: Story, blamed: Blamed) -> Iterator[Caus
                     f"{short(link.commit)} fixed what {short(origin)} wrote, which is older than "
                     f"{story.name(buggy)} but on another branch."
                 )
-                yield Cause("branch", (link.commit.id, origin.id), detail)
-                return
+                yield story.resting_on(fixed, Cause("branch", (link.commit.id, origin.id), detail))
+                if fixed in story.fixes:
+                    return
 
 
-def fix_elsewhere(story: Story, fix: Commit, release: int) -> Cause:
-    return Cause(
-        "branch",
-        (fix.id,),
-        f"The fix {short(fix)} is older than {story.name(release)}, but on another branch.",
-    )
+def fix_elsewhere(story: Story, fixed: FixedFile, release: int, mends_this_code: bool = False) -> Cause:
+    """A commit that only names an issue is evidence if what it mended was found in this very code."""
+    fix, is_known = fixed.fix.commit, fixed in story.fixes
+    name = f"The fix {short(fix)}" if is_known else short(fix)
+    if mends_this_code and not is_known:
+        name += " names an issue and changed lines of this very code. It"
+    detail = f"{name} is older than {story.name(release)}, but on another branch."
+    return Cause("branch", (fix.id,), detail, is_guess=not (is_known or mends_this_code))
 
 
 def fixes_between(story: Story, fixes: Sequence[FixedFile]) -> list[FixedFile]:

@@ -8,20 +8,18 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 
 from labelkit.audit.causes import between, labeller_rules
 from labelkit.audit.causes.story import Story, short, versions
-from labelkit.audit.locating import hash_classes, hash_files
 from labelkit.audit.tsili import Audit, Cause
 from labelkit.fixes import FixedFile
-from labelkit.fixes.matching import Matcher
 from labelkit.history import FileChange
 from labelkit.history.aliases import Aliases
+from labelkit.mining.evidence import where
+from labelkit.mining.matches import find_matches
 from labelkit.mining.project import Past, by_module
-from labelkit.mining.units import read_outline
-from labelkit.source.analysis import Job
+from labelkit.mining.units import Source, Unit, read_outline
 from labelkit.source.outline import Outline
 
-UNEXPLAINED = Cause(
-    "unexplained", (), "Nothing in the history accounts for it; the bug may lie outside this code."
-)
+_Holding = dict[Story, dict[FixedFile, str]]
+"""The fixes whose fault is in each group's code, with its lines in the first buggy row."""
 
 
 def explain_groups(
@@ -50,13 +48,11 @@ def explain_groups(
         _by_affected_version(past, stories)
     else:
         _by_dates(past, stories)
-    for story, fixed in _first_faults(past, _open(stories)).items():
+    for story, (fixed, lines) in _first_faults(past, _open(stories)).items():
         detail = f"This very code holds a fault that {short(fixed.fix.commit)} later removed."
-        story.group.causes.append(Cause("dormant", (fixed.fix.commit.id,), detail))
+        story.group.causes.append(Cause("dormant", (fixed.fix.commit.id,), detail, lines=lines))
     if labelled_by not in ("time-window", "affected-version"):
         _by_false_fixes(past, _open(stories))
-    for story in stories:
-        story.group.causes = list(dict.fromkeys(story.group.causes)) or [UNEXPLAINED]
     return stories
 
 
@@ -81,6 +77,7 @@ def _stories(audit: Audit, past: Past, files: Sequence[Container[str]], mined: b
                 [touch for touch in touches[module] if touch.change.path not in others],
                 [fixed for fixed in fixes[module] if fixed.path not in others],
                 knows_its_fixes=mined,
+                module_of=aliases.of,
             )
         )
     return stories
@@ -92,46 +89,47 @@ def _near_fixes(story: Story) -> list[FileChange]:
 
 
 def _open(stories: Iterable[Story]) -> list[Story]:
-    return [story for story in stories if not story.group.causes]
+    return [story for story in stories if all(cause.is_guess for cause in story.group.causes)]
 
 
 def _read(past: Past, stories: Sequence[Story], changes: Callable[[Story], Iterable[FileChange]]) -> None:
-    """Let each story know the hash of its module on both sides of these changes."""
-    wanted: dict[Story, set[Job]] = {story: set(versions(changes(story))) for story in stories}
-    files = hash_files(
-        past.analyser, {job for story in stories if not story.found.declaration for job in wanted[story]}
-    )
-    classes = hash_classes(
-        past.analyser, {job for story in stories if story.found.declaration for job in wanted[story]}
-    )
-    for story, jobs in wanted.items():
-        if declaration := story.found.declaration:
-            name = declaration.rpartition(".")[2]
-            for job in jobs & classes.keys():
-                story.hashes[job] = next(
-                    (h for n, h in classes[job].items() if n.rpartition(".")[2] == name), None
-                )
-        else:
-            story.hashes |= {job: files[job] for job in jobs & files.keys()}
+    """Let each story know the hash of its file, class or function on both sides of these changes."""
+    wanted = {story: set(versions(changes(story))) for story in stories}
+    for read in {story.read_hashes for story in stories}:
+        own = [story for story in stories if story.read_hashes is read]
+        found = past.analyser.analyse(
+            read, sorted(set().union(*map(wanted.__getitem__, own))), "Hashing code"
+        )
+        for story in own:
+            story.hashes |= {job: story.hash_among(found[job]) for job in wanted[story] if job in found}
 
 
-def _holding(past: Past, fixes: Mapping[Story, Sequence[FixedFile]]) -> dict[Story, list[FixedFile]]:
-    """Those of its fixes whose fault is in each group's code."""
+def _holding(past: Past, fixes: Mapping[Story, Sequence[FixedFile]]) -> _Holding:
+    """As the labeller `content` decides it."""
     faults = past.faults.of(fixed for files in fixes.values() for fixed in files)
-    jobs = {story: (story.found.path, story.found.blob) for story, files in fixes.items() if files}
-    packed = past.analyser.analyse(read_outline, jobs.values(), "Reading source")
-    matchers = {
-        file: Matcher(fault, past.faults.before(file), past.faults.weights("match"))
-        for file, fault in faults.items()
+    jobs = {
+        story: (story.found.path, story.found.blob)
+        for story, files in fixes.items()
+        if any(file in faults for file in files)
     }
-    holding: dict[Story, list[FixedFile]] = {story: [] for story in fixes}
+    outlines = past.analyser.analyse(read_outline, jobs.values(), "Reading source")
+    units = {story: Unit(past.releases[story.buggy[0]], story.found.path) for story in jobs}
+    code: dict[str, dict[Unit, Source]] = defaultdict(dict)
     for story, job in jobs.items():
-        if job in packed:
-            code = Outline(packed[job])
-            holding[story] = [
-                file for file in fixes[story] if file in matchers and matchers[file].match(code)
-            ]
-    return holding
+        if job in outlines:
+            code[story.module_of(job[0])][units[story]] = Source(job[1], outlines[job])
+    found = find_matches(past, list(faults), code, next(iter(jobs)).module_of).found if code else {}
+    holding: _Holding = {story: {} for story in fixes}
+    for story, unit in units.items():
+        for file in fixes[story]:
+            if match := found.get(file, {}).get(unit):
+                holding[story][file] = where(match, Outline(outlines[jobs[story]]))[0]
+    # A file's fault is a class's or a function's only if the fix changed that.
+    parts = [story for story in holding if not story.is_of_a_file]
+    _read(past, parts, lambda story: [fixed.change for fixed in holding[story]])
+    return holding | {
+        story: {fixed: "" for fixed in holding[story] if story.changes_code(fixed.change)} for story in parts
+    }
 
 
 def _by_time_window(past: Past, stories: Sequence[Story]) -> None:
@@ -147,22 +145,21 @@ def _by_affected_version(past: Past, stories: Sequence[Story]) -> None:
     }
     for story, holding in _holding(past, taken).items():
         story.group.causes += labeller_rules.affected_versions(story, taken[story], holding)
-    unknown = {story: labeller_rules.nearest_changes(story) for story in _open(stories)}
-    # The nearest usually settles it, and then the others need not be read.
-    unsettled = unknown
-    while unsettled := {story: near for story, near in unsettled.items() if near}:
-        labeller_rules.read_for_false_fixes(past, (near[0] for near in unsettled.values()))
-        unsettled = {
-            story: near[1:] for story, near in unsettled.items() if labeller_rules.false_fix(story, near[0])
-        }
-    for story, near in unknown.items():
-        story.group.causes += labeller_rules.unknown_affected_version(story, near)
+    for story in _open(stories):
+        story.group.causes += labeller_rules.guessed_affected_version(story)
 
 
 def _by_dates(past: Past, stories: Sequence[Story]) -> None:
     """What goes wrong where a release is buggy between a fix's origin and the fix."""
-    for story in stories:
-        story.group.causes += between.fixes_dated_across_branches(story)
+    dated = {story: dict(between.fixes_dated_across_branches(story)) for story in stories}
+    holding = _holding(
+        past, {story: [f for f in own if f not in story.fixes] for story, own in dated.items()}
+    )
+    for story, own in dated.items():
+        story.group.causes += (
+            between.fix_elsewhere(story, fixed, release, fixed in holding[story])
+            for fixed, release in own.items()
+        )
     branched = {story: story.likely_fixes for story in _open(stories) if between.origins_elsewhere(story)}
     blamed = past.origins.introducers([fixed for fixes in branched.values() for fixed in fixes], "b")
     for story in branched:
@@ -186,19 +183,16 @@ def _by_false_fixes(past: Past, stories: Sequence[Story]) -> None:
     labeller_rules.read_for_false_fixes(past, (fixed for story in stories for fixed in story.later_fixes))
     for story in stories:
         causes = [labeller_rules.false_fix(story, fixed) for fixed in story.later_fixes]
-        story.group.causes += filter(None, causes if all(causes) else causes[:1])
+        if all(causes):
+            story.group.causes += filter(None, causes)
+        elif causes[0]:
+            story.group.causes.append(causes[0]._replace(is_guess=True))
 
 
-def _first_faults(past: Past, stories: Sequence[Story]) -> dict[Story, FixedFile]:
+def _first_faults(past: Past, stories: Sequence[Story]) -> dict[Story, tuple[FixedFile, str]]:
     """The earliest later fix whose fault is in each group's code. Most are found in the first round."""
-    found: dict[Story, FixedFile] = {}
+    found: dict[Story, tuple[FixedFile, str]] = {}
     for start, stop in ((0, 1), (1, 4), (4, None)):
         fixes = {story: story.later_fixes[start:stop] for story in stories if story not in found}
-        holding = _holding(past, fixes)
-        # A file's fault is a class's only if the fix changed that class.
-        of_classes = [story for story in holding if story.found.declaration]
-        _read(past, of_classes, lambda story: [fixed.change for fixed in holding[story]])  # noqa: B023
-        for story, files in holding.items():
-            if own := [f for f in files if not story.found.declaration or story.changes_code(f.change)]:
-                found[story] = own[0]
+        found |= {story: next(iter(own.items())) for story, own in _holding(past, fixes).items() if own}
     return found

@@ -69,15 +69,15 @@ def time_windows(story: Story, taken: Sequence[FixedFile]) -> Iterator[Cause]:
         if not (too_late or too_early):
             continue
         if cause := false_fix(story, fixed):
-            yield cause
+            yield story.resting_on(fixed, cause)
         elif too_late:
             detail = (
                 f"The window is too short: {short(fix)} came after that of "
                 f"{story.name(too_late[-1])} had closed."
             )
-            yield Cause("time-window", (fix.id,), detail)
+            yield story.resting_on(fixed, Cause("time-window", (fix.id,), detail))
         elif lacking := [release for release in too_early if not story.contains(release, fix.id)]:
-            yield fix_elsewhere(story, fix, lacking[0])
+            yield fix_elsewhere(story, fixed, lacking[0])
 
 
 def affected_versions(
@@ -106,8 +106,8 @@ def affected_versions(
         yield Cause("affected-version", (link.commit.id,), detail)
 
 
-def nearest_changes(story: Story) -> list[FixedFile]:
-    """Where the issue behind a label is not known: the commits that are likeliest to be its fix.
+def _nearest_change(story: Story) -> FixedFile | None:
+    """Where the issue behind a label is not known: the commit that is likeliest to be its fix.
 
     Issues often list the version that is still in development, so a fix may precede its release.
     """
@@ -119,22 +119,14 @@ def nearest_changes(story: Story) -> list[FixedFile]:
     near = sorted((fixed for fixed in story.all_changes if distance(fixed) <= _TWO_YEARS), key=distance)
     named = [f for f in near if f.fix.commit.id in known or names_an_issue(f.fix.commit.message)]
     later = [f for f in near if not all(story.contains(release, f.fix.commit.id) for release in story.buggy)]
-    return named[:3] or later[:3]
+    return next(iter(named or later), None)
 
 
-def unknown_affected_version(story: Story, candidates: Sequence[FixedFile]) -> Iterator[Cause]:
-    """Only the versions on record can tell releases with the same code apart."""
-    false_fixes = []
-    for fixed in candidates:
-        if cause := false_fix(story, fixed):
-            false_fixes.append(cause)
-        else:
-            detail = (
-                "The labels come from the versions in an issue that is not known, and "
-                f"{short(fixed.fix.commit)} may be its fix. Either {story.name(story.clean[0])} was "
-                f"ignored or is missing there, or {story.name(story.buggy[0])} is wrong."
-            )
-            yield Cause("affected-version", (fixed.fix.commit.id,), detail)
-            return
-    known = {fixed.fix.commit.id for fixed in story.fixes}
-    yield from (cause for cause in false_fixes if cause.evidence[0] in known)
+def guessed_affected_version(story: Story) -> Iterator[Cause]:
+    """Only the versions on record could tell releases with the same code apart, and they are not known."""
+    if fixed := _nearest_change(story):
+        detail = (
+            f"If {short(fixed.fix.commit)} fixed the issue behind the label, then its affected versions "
+            f"leave out {story.name(story.clean[0])} or wrongly list {story.name(story.buggy[0])}."
+        )
+        yield Cause("affected-version", (fixed.fix.commit.id,), detail, is_guess=True)

@@ -1,15 +1,18 @@
 """What history knows of one inconsistent group's module."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
-from labelkit.audit.tsili import Found, Group
+from labelkit.audit.locating import class_hashes, file_hash
+from labelkit.audit.tsili import Cause, Found, Group
 from labelkit.fixes import Fix, FixedFile
 from labelkit.fixes.messages import names_an_issue
 from labelkit.history import Commit, FileChange
 from labelkit.history.log import Touch
 from labelkit.mining.project import Past
+from labelkit.source import parse
 from labelkit.source.analysis import Job
 
 UNKNOWN = "?"
@@ -25,12 +28,36 @@ class Story:
     """Both in the order of history, on all branches."""
     knows_its_fixes: bool
     """Whether the labels were made from these very fixes."""
+    module_of: Callable[[str], str]
     hashes: dict[Job, str | None] = field(default_factory=dict)
     """The hash of the module's code in the versions of its file that have been read."""
 
     @cached_property
     def found(self) -> Found:
         return next(row.found for row in self.group.rows if row.found and row.label)
+
+    @property
+    def is_of_a_file(self) -> bool:
+        return not (self.found.function or self.found.declaration)
+
+    @property
+    def read_hashes(self) -> Callable[[str, bytes], Any]:
+        return (
+            function_hashes if self.found.function else class_hashes if self.found.declaration else file_hash
+        )
+
+    def hash_among(self, hashes: Any) -> str | None:
+        """The module's own, of those that `read_hashes` gave for a version of its file."""
+        if self.found.function:
+            return hashes.get(self.found.function)
+        if self.found.declaration:
+            name = self.found.declaration.rpartition(".")[2]
+            return next((own for other, own in hashes.items() if other.rpartition(".")[2] == name), None)
+        return hashes
+
+    def resting_on(self, fixed: FixedFile, cause: Cause) -> Cause:
+        """A cause is a guess unless its commit is known to be a fix."""
+        return cause._replace(is_guess=fixed not in self.fixes)
 
     @cached_property
     def buggy(self) -> list[int]:
@@ -111,6 +138,10 @@ class Story:
     @cached_property
     def _mask(self) -> int:
         return sum(1 << release for release in {*self.buggy, *self.clean})
+
+
+def function_hashes(path: str, content: bytes) -> dict[str, str]:
+    return parse(path, content).function_hashes
 
 
 def versions(changes: Iterable[FileChange]) -> Iterator[Job]:

@@ -1,0 +1,84 @@
+"""Labels and what they rest on, in the form that both the report and `explain` show."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+from typing import NamedTuple
+
+from labelkit.audit.findings import GroupFacts
+from labelkit.datasets import Dataset
+from labelkit.datasets.tables import Table
+from labelkit.datasets.tables.table import unguarded
+from labelkit.history.aliases import unit_name
+
+
+class LabelRow(NamedTuple):
+    release: str
+    module: str
+    function: str
+    hash: str | None
+    labels: tuple[int, ...]
+    """One for each labeller."""
+
+
+class Proof(NamedTuple):
+    """A row of `bugs.csv`."""
+
+    release: str
+    module: str
+    fix: str
+    lines: str = ""
+    issue: str = ""
+    introduced_by: str = ""
+    function: str = ""
+    confidence: float | None = None
+    labeller: str = ""
+
+
+def dataset_rows(dataset: Dataset) -> Iterator[LabelRow]:
+    for release in dataset.releases:
+        functions, hashes = release.identifiers.get("function", repeat("")), release.hashes or repeat(None)
+        labels = ((label,) for label in release.labels)
+        yield from map(LabelRow, repeat(release.name), release.modules or (), functions, hashes, labels)
+
+
+def compared_rows(labels: Table, code: Table) -> Iterator[LabelRow]:
+    """From `labels.csv` and `code.csv`."""
+    for (release, module, *bugs), (*_, hashed) in zip(labels.rows, code.rows, strict=True):
+        yield LabelRow(release, unguarded(module), "", hashed or None, tuple(map(int, bugs)))
+
+
+def proofs_in(bugs: Table) -> Iterator[Proof]:
+    """Format 1 and some labellers leave columns out."""
+    places = [bugs.columns.index(name) if name in bugs.columns else None for name in Proof._fields]
+    for row in bugs.rows:
+        release, module, *texts, confidence, labeller = ("" if at is None else row[at] for at in places)
+        chance = None if confidence in ("", None) else float(confidence)
+        fix, lines, issue, introduced_by, function = (text or "" for text in texts)
+        yield Proof(release, unguarded(module), fix, lines, issue, introduced_by, function, chance, labeller)
+
+
+def cause_proofs(group: GroupFacts) -> dict[str, Proof]:
+    """For each commit that a group's causes cite, where to look: in the group's first buggy row."""
+    row = next(row for row in group["rows"] if row["label"])
+    return {
+        commit: Proof(row["release"], row.get("path", row["module"]), commit, cause.get("lines", ""))
+        for cause in group["causes"]
+        for commit in cause["evidence"]
+    }
+
+
+def by_unit(rows: Iterable[LabelRow], moved: Sequence[Sequence[str]]) -> list[list[LabelRow]]:
+    """The rows of each file or function, followed through its moves."""
+    first_name = {name: names[0] for names in moved for name in names}
+    units = defaultdict(list)
+    for row in rows:
+        name = unit_name(row.module, row.function)
+        units[first_name.get(name, name)].append(row)
+    return list(units.values())
+
+
+def code_letters(rows: Iterable[LabelRow]) -> dict[str | None, str]:
+    """A letter for each version of the code, by its hash."""
+    hashes = dict.fromkeys(row.hash for row in rows if row.hash)
+    return {code: chr(ord("A") + at % 26) + str(at // 26 or "") for at, code in enumerate(hashes)}
