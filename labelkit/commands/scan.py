@@ -7,10 +7,11 @@ from typing import Any, overload
 
 from labelkit.audit.excerpts import code_for_report
 from labelkit.audit.labelling import label_repository
+from labelkit.audit.patches import scan_commits
 from labelkit.audit.release_folder import ReleaseFolder
 from labelkit.audit.scanning import scan_dataset
 from labelkit.commands.publishing import Destination, Output
-from labelkit.datasets import DatasetSource, input_paths, read_dataset
+from labelkit.datasets import Dataset, DatasetSource, input_paths, read_dataset
 from labelkit.history import Repository
 from labelkit.history.clones import is_url
 from labelkit.history.location import RepositorySource, path_or_url
@@ -18,6 +19,7 @@ from labelkit.mining.labellers.registry import LABELLERS
 from labelkit.mining.labels import Labeller, find_labeller
 from labelkit.mining.options import Options, Rules, Scope, keywords
 from labelkit.results.scan import ComparisonResult, ScanResult
+from labelkit.results.scan_commits import CommitScanResult
 from labelkit.runtime.arguments import checked
 from labelkit.runtime.errors import InputError, check_choice, without_credentials
 
@@ -42,7 +44,7 @@ def scan(
     output: Output = None,
     overwrite: bool = False,
     **options: Any,
-) -> ScanResult | ComparisonResult:
+) -> ScanResult | CommitScanResult | ComparisonResult:
     """Find modules whose code is the same in two releases and whose labels differ, and say why.
 
     Parameters
@@ -73,7 +75,7 @@ def scan(
 
     Returns
     -------
-    ScanResult or ComparisonResult
+    ScanResult, CommitScanResult or ComparisonResult
         With the DataFrame `inconsistent`; and `data`, which has a verdict on each row, or else `labels`.
 
     Examples
@@ -104,6 +106,8 @@ def scan(
     inputs = chosen.inputs(place) if isinstance(place, Repository) else place.entries
     destination = Destination("scan", output, overwrite, [*inputs, *input_paths(dataset)])
     data = read_dataset(dataset, label=label, module=module, effort=effort)
+    if data.level == "commit":
+        return destination.publish(_scan_commits(place, data, chosen, options | {"labelled_by": labelled_by}))
     with place if isinstance(place, Repository) else nullcontext():
         audit = scan_dataset(place, data, chosen, labelled_by, follow_moves=not no_renames, jobs=jobs)
         result = ScanResult.of(audit, chosen, no_renames)
@@ -137,3 +141,18 @@ def _refuse(options: Mapping[str, object], only: str) -> None:
     for name, value in options.items():
         if value:
             raise InputError(f"--{name} applies only to a scan {only} --dataset. Leave it out.")
+
+
+def _scan_commits(
+    place: Repository | ReleaseFolder, data: Dataset, chosen: Options, given: Mapping[str, object]
+) -> CommitScanResult:
+    if isinstance(place, ReleaseFolder):
+        raise InputError(f"The data set's rows are commits, and {place.folder} has no history. Give a clone.")
+    for name, value in given.items():
+        if value and name not in ("keep_young", *chosen.rules.options):
+            raise InputError(
+                f"--{name.replace('_', '-')} has no meaning for a data set of commits. Leave it out."
+            )
+    with place:
+        audit = scan_commits(place, data.to_write(chosen.scope.keep_young), with_code=chosen.rows.with_code)
+    return CommitScanResult.of(audit, chosen)

@@ -21,6 +21,8 @@ from labelkit.runtime.versions import parse_version, version_key
 if TYPE_CHECKING:
     import numpy as np
 
+    from labelkit.datasets.fix_dates import FixDates
+
 
 T = TypeVar("T")
 
@@ -53,6 +55,10 @@ class ReleaseTable:
     """Whether it is too recent to have revealed its bugs."""
     set_aside: bool = False
     """Whether its place is `young/`. A young release that the user asked for is in `data/`."""
+    fix_dates: "FixDates | None" = None
+
+    mined: bool = False
+    """Whether its labels come straight from `mine`."""
 
     source: SourceTable
     roles: Roles
@@ -187,6 +193,11 @@ class ReleaseTable:
             raise ValueError(f"{self!r} needs one verdict and one hash for each row")
         return audited
 
+    def with_code(self, texts: Iterable[str | None]) -> "ReleaseTable":
+        """The same rows with this source text. A row that is given None keeps what it had."""
+        earlier = self.code or [""] * len(self)
+        return replace(self, new_code=[text or old for text, old in zip(texts, earlier, strict=True)])
+
     def keeping(self, rows: Sequence[int]) -> "ReleaseTable":
         """Only these rows."""
 
@@ -237,6 +248,8 @@ class Place:
     project: str
     release: str | None = None
     """The name of its one release, where that is known for certain."""
+    stem: str | None = None
+    """The file's stem, without the words that do not name its release."""
 
 
 def releases_of(table: SourceTable, place: Place, choices: Choices) -> list[ReleaseTable]:
@@ -327,7 +340,7 @@ def _modules(table: SourceTable, column: int, labels: list[int]) -> list[str]:
 
 
 def _release_name(table: SourceTable, roles: Roles, place: Place) -> str:
-    stem = split_suffix(place.path)[0]
+    stem = place.stem or split_suffix(place.path)[0]
     project = re.escape(place.project.rpartition("/")[2])
     rest = re.sub(rf"^{project}[-_ ](?=.)", "", stem, flags=re.IGNORECASE)
     if version := parse_version(rest):

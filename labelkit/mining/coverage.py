@@ -6,6 +6,7 @@ from typing import Any
 
 from labelkit.fixes.finding import FixSources
 from labelkit.fixes.messages import names_an_issue
+from labelkit.history.aliases import unit_name
 from labelkit.history.releases import at_candidates, release_notes
 from labelkit.mining.features import files_with_parse_errors
 from labelkit.mining.project import Past, Project
@@ -32,8 +33,8 @@ class Gaps:
     def of(cls, past: Past, undecided: Mapping[Unit, str]) -> "Gaps":
         """Ask once all the work is done."""
         rows: dict[str, dict[str, str]] = {}
-        for unit in sorted(undecided, key=lambda unit: (past.releases.index(unit.revision), unit.path)):
-            rows.setdefault(unit.revision.name, {})[unit.path] = undecided[unit]
+        for unit in sorted(undecided, key=lambda unit: (past.releases.index(unit.revision), *unit[1:])):
+            rows.setdefault(unit.revision.name, {})[unit_name(*unit[1:])] = undecided[unit]
         untraced = sorted((file.fix.commit.id, reason) for file, reason in past.origins.untraced.items())
         return cls(past.analyser.skipped_files, dict(untraced), rows)
 
@@ -81,19 +82,32 @@ class Coverage:
             skipped_paths=modules.left_out,
             skipped_fixes=project.fixes.skipped,
             gaps=gaps,
-            notes=[*notes, *project.fixes.notes, *(issues.warnings if issues else ()), *_few_links(project)],
+            notes=[*notes, *project.fixes.notes, *(issues.warnings if issues else ()), *few_links(project)],
         )
 
+    @property
+    def sentence(self) -> str:
+        counts = self.fix_counts
+        if (share := counts["linked_share"]) is None:
+            bugs = f"Fixed bugs, from the {self.fixes_from}: {counts['linked_bugs']:,}."
+        else:
+            linked = f"Linked to a commit: {counts['linked_bugs']:,} ({share:.0%})."
+            bugs = f"Fixed bugs: {counts['fixed_bugs']:,}. {linked}"
+        return f"{bugs} Behind a label: {counts['labelled_bugs']:,}."
 
-def misparse_notes(modules: Modules) -> list[str]:
+
+def misparse_notes(modules: Modules, level: str = "file") -> list[str]:
     paths = files_with_parse_errors(modules)
-    return [
-        f"Files that the parser could not wholly read: {len(paths):,} ({some_of(paths, 2)}). "
+    loss = (
         "Their rows have empty cells for the metrics that need a syntax tree."
-    ] * bool(paths)
+        if level == "file"
+        else "Their functions have no rows in the releases where that is so."
+    )
+    counted = f"Files that the parser could not wholly read: {len(paths):,} ({some_of(paths, 2)})."
+    return [f"{counted} {loss}"] * bool(paths)
 
 
-def _few_links(past: Past) -> list[str]:
+def few_links(past: Past) -> list[str]:
     counts = past.fixes.counts
     if (share := counts["linked_share"]) is None or share >= LOW_LINKED_SHARE:
         return []

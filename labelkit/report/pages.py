@@ -4,9 +4,11 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from labelkit.datasets.tables import Table
+from labelkit.report.commits import commits_page
 from labelkit.report.labels import comparison_page, scan_page
 from labelkit.report.rendering import MOST_ENTRIES, Page, Section, cut_short, figures_of
 from labelkit.results.charts import percent
+from labelkit.results.mine_commits import CommitsResult
 from labelkit.results.scan import AuditedResult, ComparisonResult
 
 if TYPE_CHECKING:
@@ -36,6 +38,8 @@ def page_for(result: Any) -> Page:
         return scan_page(result)
     if isinstance(result, ComparisonResult):
         return comparison_page(result)
+    if isinstance(result, CommitsResult):
+        return commits_page(result)
     # These are told by name, since some of their types need pandas.
     pages: dict[str, Any] = {
         "noise": _noise,
@@ -89,11 +93,11 @@ def _flagged_rows(table: Table, detectors: list[str]) -> list[Section]:
 
 
 def _benchmark(result: "BenchmarkResult") -> Page:
-    introduction = f"Each release is the target in turn, and the other projects train. {_BOXES}"
+    introduction = f"Tested on {result.setting}. {_BOXES}"
     sections = [Section("Methods", introduction, figures_of(result)), *_statistics(result)]
     key_figures = {key: f"{getattr(result.counts, key):,}" for key in ("projects", "releases", "modules")}
     key_figures |= {"methods": str(len(result.means)), "protocol": result.protocol}
-    return Page("Cross-project benchmark", sections, key_figures)
+    return Page("Defect predictors compared", sections, key_figures)
 
 
 def _evaluate(result: "EvaluateResult") -> Page:

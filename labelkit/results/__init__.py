@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from labelkit.results.evaluate import EvaluateResult
     from labelkit.results.explain import ExplainResult
     from labelkit.results.mine import MineResult
+    from labelkit.results.mine_commits import CommitsResult
     from labelkit.results.mine_corpus import CorpusResult
     from labelkit.results.noise import NoiseResult
     from labelkit.results.predict import PredictResult
     from labelkit.results.scan import ComparisonResult, ScanResult
+    from labelkit.results.scan_commits import CommitScanResult
     from labelkit.results.szz import SzzResult
 
 _MODULE_OF = {
@@ -27,11 +29,13 @@ _MODULE_OF = {
     "EvaluateResult": "evaluate",
     "ExplainResult": "explain",
     "MineResult": "mine",
+    "CommitsResult": "mine_commits",
     "CorpusResult": "mine_corpus",
     "NoiseResult": "noise",
     "PredictResult": "predict",
     "ComparisonResult": "scan",
     "ScanResult": "scan",
+    "CommitScanResult": "scan_commits",
     "SzzResult": "szz",
 }
 __all__ = sorted(_MODULE_OF)

@@ -7,6 +7,8 @@ from dateutil.relativedelta import relativedelta
 
 from labelkit.runtime.errors import InputError
 
+DAY = 86_400
+
 _LENGTH = re.compile(
     r"([1-9]\d{0,2}|[1-9]\d{3}(?= *d)) *(?:(d)(?:ays?)?|(w)(?:eeks?)?|(m)(?:o|onths?)?|(y)(?:ears?)?)"
 )
@@ -20,6 +22,10 @@ def parse_length(option: str, text: str, alternative: str = "") -> relativedelta
     return relativedelta(years=years, months=months, weeks=weeks, days=days)
 
 
-def day(time: float) -> str:
+def instant(time: float) -> str:
     # Importers have written dates that no calendar holds.
-    return datetime.fromtimestamp(min(time, 2**37), UTC).date().isoformat()
+    return datetime.fromtimestamp(min(time, 2**37), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def day(time: float) -> str:
+    return instant(time).partition("T")[0]
