@@ -1,9 +1,11 @@
 """`scan`: the inconsistent labels of a data set, or of each way of labelling a repository."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any, overload
 
+from labelkit.audit.excerpts import code_for_report
 from labelkit.audit.labelling import label_repository
 from labelkit.audit.patches import scan_commits
 from labelkit.audit.release_folder import ReleaseFolder
@@ -11,6 +13,7 @@ from labelkit.audit.scanning import scan_dataset
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import Dataset, DatasetSource, input_paths, read_dataset
 from labelkit.history import Repository
+from labelkit.history.clones import is_url
 from labelkit.history.location import RepositorySource, path_or_url
 from labelkit.mining.labellers.registry import LABELLERS
 from labelkit.mining.labels import Labeller, find_labeller
@@ -18,7 +21,7 @@ from labelkit.mining.options import Options, Rules, Scope, keywords
 from labelkit.results.scan import ComparisonResult, ScanResult
 from labelkit.results.scan_commits import CommitScanResult
 from labelkit.runtime.arguments import checked
-from labelkit.runtime.errors import InputError, check_choice
+from labelkit.runtime.errors import InputError, check_choice, without_credentials
 
 
 @overload
@@ -90,7 +93,9 @@ def scan(
             labelling = label_repository(
                 repository, chosen, labellers, features=False, follow_moves=not no_renames, jobs=jobs
             )
-            return destination.publish(ComparisonResult.of(labelling, no_renames))
+            compared = ComparisonResult.of(labelling, no_renames, _mine_arguments(repo, options))
+            compared.code = code_for_report(repository, labelling.first.findings, compared.proofs, with_code)
+            return destination.publish(compared)
     _refuse(
         {"labeller": labeller} | {name: options.get(name) for name in ("until", "include", "exclude")},
         "without",
@@ -105,7 +110,31 @@ def scan(
         return destination.publish(_scan_commits(place, data, chosen, options | {"labelled_by": labelled_by}))
     with place if isinstance(place, Repository) else nullcontext():
         audit = scan_dataset(place, data, chosen, labelled_by, follow_moves=not no_renames, jobs=jobs)
-    return destination.publish(ScanResult.of(audit, chosen, no_renames))
+        result = ScanResult.of(audit, chosen, no_renames)
+        if isinstance(place, Repository):
+            result.code = code_for_report(place, result.findings, result.proofs, with_code)
+    return destination.publish(result)
+
+
+def _mine_arguments(repo: RepositorySource, options: Mapping[str, Any]) -> list[str | Path]:
+    """This repository and these options as `mine`'s command line, without the other labellers' rules."""
+    source = path_or_url(repo)
+    words: list[str | Path] = [without_credentials(str(source)) if is_url(source) else Path(source)]
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if name in Rules().options or value is None or value is False:
+            continue
+        if value is True:
+            words.append(flag)
+            continue
+        if isinstance(value, Mapping):
+            value = [f"{key}={own}" for key, own in value.items()]
+        values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        if values and name not in ("release", "include", "exclude", "issues"):
+            values = [",".join(map(str, values))]
+        for one in values:
+            words += flag, Path(one) if name in ("issues", "fixes") else without_credentials(str(one))
+    return words
 
 
 def _refuse(options: Mapping[str, object], only: str) -> None:

@@ -22,7 +22,7 @@ from labelkit.mining.coverage import Coverage
 from labelkit.mining.maturity import Maturity
 from labelkit.mining.options import Options
 from labelkit.results.base import Result
-from labelkit.results.charts import SKY, VERMILION, Chart, columns
+from labelkit.results.charts import SKY, VERMILION, Chart, Columns
 from labelkit.results.data_sheet import DATA_SHEET, data_sheet
 from labelkit.results.rows import HoldsRows, folders_with_rows
 from labelkit.runtime.lengths import day
@@ -104,8 +104,7 @@ class CommitsResult(HoldsRows, Result):
     def charts(self) -> list[Chart]:
         years, commits, buggy, _ = zip(*self.years.rows, strict=True)
         series = {"buggy": buggy, "clean": [n - bad for n, bad in zip(commits, buggy, strict=True)]}
-        figure = columns(years, series, (VERMILION, SKY), "Commits")
-        figure.axes[0].set_xlabel("Year")
+        figure = Columns(years, series, "Commits", colours=(VERMILION, SKY), across="Year")
         return [Chart("Commits by year", "Recent commits have had less time to reveal their bugs.", figure)]
 
     def own_summary(self) -> dict[str, Any]:
