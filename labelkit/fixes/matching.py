@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from math import log
 from typing import NamedTuple
@@ -44,6 +44,9 @@ class _Sighting(NamedTuple):
     """The share of the mended statements that are unchanged; for an addition, whether the gap is there."""
     function: float = 0
     """How much of the site's function is there."""
+
+
+_NOTHING = _Sighting()
 
 
 class Matcher:
@@ -138,35 +141,40 @@ class _SiteFinder:
         )
         # Statements that the file has only once tell where the site is. The nearest tell it best.
         own = [*range(site.start, site.stop), *self._context, *([function.start] if function else [])]
-        unique = [at for at in own if marks[at] and len(before.positions[marks[at]]) == 1]
-        self._anchors = sorted(unique, key=lambda at: max(site.start - at, at - site.stop + 1, 0))
-        if not self._anchors:
-            self._anchors = [at for at in self._region if marks[at] and len(before.positions[marks[at]]) == 1]
+        unique = [at for at in own if marks[at] and before.counts[marks[at]] == 1]
+        unique.sort(key=lambda at: max(site.start - at, at - site.stop + 1, 0))
+        unique = unique or [at for at in self._region if marks[at] and before.counts[marks[at]] == 1]
+        self._anchors = [(at, marks[at]) for at in unique]
         self._sightings: dict[bytes, _Sighting] = {}
 
     def sight(self, code: Outline) -> _Sighting:
         window = self._window(code)
         if not window:
-            return _Sighting()
+            return _NOTHING
         key = code.fingerprints[window.start : window.stop].tobytes()
         if key not in self._sightings:
             self._sightings[key] = self._compare(code, window)
         sighting = self._sightings[key]
-        return sighting._replace(positions=tuple(window.start + at for at in sighting.positions))
+        if not sighting.positions:
+            return sighting
+        return _Sighting(tuple([window.start + at for at in sighting.positions]), *sighting[1:])
 
     def _window(self, code: Outline) -> range | None:
         """The stretch of this version that the site's surroundings may be in."""
         marks, region = self._before.fingerprints, self._region
         if len(region) == len(marks) and len(code) <= len(marks) + 2 * _SLACK:
             return range(len(code))
-        shifts = [place - at for at in self._anchors for place in code.positions.get(marks[at], ())[:4]]
+        positions = code.positions
+        shifts = [place - at for at, mark in self._anchors if mark in positions for place in positions[mark][:4]]
         if not shifts:
             return range(region.start, region.stop) if code.fingerprints == marks else None
         ordered, near = sorted(shifts), _SLACK // 2
-        shift = max(
-            dict.fromkeys(shifts[:12]),
-            key=lambda one: bisect_right(ordered, one + near) - bisect_left(ordered, one - near),
-        )
+        shift = shifts[0]
+        if ordered[0] < shift - near or ordered[-1] > shift + near:
+            shift = max(
+                dict.fromkeys(shifts[:12]),
+                key=lambda one: bisect_right(ordered, one + near) - bisect_left(ordered, one - near),
+            )
         return range(max(0, region.start + shift - _SLACK), min(len(code), region.stop + shift + _SLACK))
 
     def _compare(self, code: Outline, window: range) -> _Sighting:
@@ -209,12 +217,12 @@ class _SiteFinder:
                 if at in placed or (at in located and self._has_flaw(at, texts[located[at]]))
             ]
             if not kept or (3 * len(kept) < len(wanted)):
-                return _Sighting()
+                return _NOTHING
             positions = [located[at] for at in site.faulty if at in kept or at in placed]
             exact = _mean([at in placed for at in wanted])
         else:
             if not neighbours and function < 0.5:
-                return _Sighting()
+                return _NOTHING
             gap = [
                 place for place in (first - 1, last) if 0 <= place < len(marks) and place in located.values()
             ]
@@ -233,27 +241,19 @@ class _SiteFinder:
         found: dict[int, tuple[int, float]] = {}
         changed = [at for at in wanted if at not in placed and marks[at]][:_MOST_COMPARED]
         # A statement that the file had anyway is no rewording of another.
-        known = self._before.positions
+        known = self._before.counts
         free = (
             {place: texts[place] for place, mark in enumerate(others) if mark not in known} if changed else {}
         )
+        unchanged = [at for at in placed if marks[at]] if free else []
         for at in changed:
             if not free:
                 break
-            first = next(
-                (
-                    placed[one] + 1
-                    for one in range(at, self._region.start - 1, -1)
-                    if one in placed and marks[one]
-                ),
-                0,
-            )
-            last = next(
-                (placed[one] for one in range(at, self._region.stop) if one in placed and marks[one]),
-                len(texts),
-            )
-            choices = {place: text for place, text in free.items() if first <= place < last}
-            if best := process.extractOne(
+            index = bisect_left(unchanged, at)
+            first = placed[unchanged[index - 1]] + 1 if index else 0
+            last = placed[unchanged[index]] if index < len(unchanged) else len(texts)
+            choices = {place: free[place] for place in range(first, last) if place in free}
+            if best := choices and process.extractOne(
                 self._before.statements[at], choices, scorer=fuzz.ratio, score_cutoff=_ALIKE
             ):
                 found[at] = best[2], best[1] / 100
@@ -322,7 +322,12 @@ def _aligned(marks: Sequence[int], others: Sequence[int], positions: Sequence[in
 
 
 def _pairs(statements: Iterable[bytes]) -> set[tuple[bytes, bytes]]:
-    return {pair for statement in statements for pair in pairwise([b"", *tokens([statement]), b""])}
+    return set().union(*map(_own_pairs, statements))
+
+
+@lru_cache(1 << 12)
+def _own_pairs(statement: bytes) -> tuple[tuple[bytes, bytes], ...]:
+    return tuple(pairwise([b"", *tokens([statement]), b""]))
 
 
 def _mean(values: Sequence[float]) -> float:

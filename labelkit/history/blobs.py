@@ -64,6 +64,10 @@ class Blobs:
         """The content of each blob that can be read. A blob may also be named as `REVISION:PATH`."""
         return {blob: content for blob, content in self.read(blobs) if isinstance(content, bytes)}
 
+    def lines(self, blob: str) -> list[bytes]:
+        """Of a blob that can be read."""
+        return self.contents([blob])[blob].split(b"\n")
+
     def patches(self, pairs: Iterable[BlobPair], *, as_text: bool = False) -> dict[BlobPair, Patch]:
         """The patch of each pair whose blobs can be read; `as_text` compares binary ones too."""
         wanted = dict.fromkeys(pairs)

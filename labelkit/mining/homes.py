@@ -63,7 +63,7 @@ def earlier_homes(
 
 def _landmarks(fault: Fault, before: Outline) -> Iterator[set[int]]:
     """For each site, the statements in and around it that its file has only once."""
-    marks, counts = before.fingerprints, Counter(before.fingerprints)
+    marks, counts = before.fingerprints, before.counts
     for site in fault.sites:
         near = marks[max(0, site.start - _LANDMARKS_A_SIDE) : site.start + 2 * _LANDMARKS_A_SIDE]
         if site.decides and len(unique := {m for m in near if m and counts[m] == 1}) >= _LEAST_LANDMARKS:

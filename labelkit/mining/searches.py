@@ -47,7 +47,8 @@ def run_searches(
     units_of = defaultdict(list)
     for search in searches:
         known = [(faults[file], past.faults.before(file).packed) for file in search.files]
-        digest = content_digest(repr((known, search.elsewhere, weights)).encode())
+        facts = [(fault, content_digest(before[1])) for fault, before in known], search.elsewhere, weights
+        digest = content_digest(repr(facts).encode())
         of_digest[digest] = search, known
         digest_of = cache(content_digest)
         for unit, source in search.units.items():

@@ -5,6 +5,7 @@ import re
 import zlib
 from array import array
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -70,6 +71,11 @@ class Outline:
         for position, mark in enumerate(self.fingerprints):
             positions.setdefault(mark, []).append(position)
         return positions
+
+    @cached_property
+    def counts(self) -> Counter[int]:
+        """How often each stands, which is far quicker to get."""
+        return Counter(self.fingerprints)
 
     @cached_property
     def functions(self) -> list[Function]:

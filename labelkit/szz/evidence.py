@@ -1,7 +1,7 @@
 """Gather from history what `ranked` knows of a fix: its candidates, and what each of them did."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from labelkit.fixes import Fix
@@ -14,6 +14,7 @@ from labelkit.szz.cases import MISSING, Case, Trace, narrow_to_code
 from labelkit.szz.layout import CodeLines, code_hunks
 from labelkit.szz.rules import Rules
 from labelkit.szz.scenes import Scene, read_scene
+from labelkit.szz.shortcuts import adds_code
 from labelkit.szz.trails import Trails
 
 _RECENT_EDITS = 10
@@ -88,7 +89,16 @@ def changes_code(commit: str, evidence: Evidence, lineage: Lineage, code: CodeLi
     for revision in {one for scene in evidence.scenes for one in scene.suspects if one.commit == commit}:
         if not (patch := evidence.patches.get(revision)):
             return True
-        if code_hunks(patch, code.of(lineage.sources(revision)[0]), code.of(revision)):
+        source = lineage.sources(revision)[0]
+        written = (
+            scene.code[line]
+            for scene in evidence.scenes
+            for line, touches in scene.touches.items()
+            if touches[0].revision == revision
+        )
+        if adds_code(patch, written, cache(partial(lineage.blobs.lines, source.blob))):
+            return True
+        if code_hunks(patch, code.of(source), code.of(revision)):
             return True
     return False
 

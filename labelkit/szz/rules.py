@@ -30,7 +30,7 @@ class Rules:
                 line for line, places in step.lines.items() if only is None or not only.isdisjoint(places)
             ]
             for source, patch in step.patches if asked else ():
-                if lines := maybe_relaid(patch, asked, cache(partial(self._text_lines, source.blob))):
+                if lines := maybe_relaid(patch, asked, cache(partial(self._lineage.blobs.lines, source.blob))):
                     hopes.append((step, source, patch, lines))
         for step, source, patch, lines in self._code.ahead_of(
             hopes, lambda hope: (hope[0].revision, hope[1])
@@ -55,9 +55,6 @@ class Rules:
         for step in steps:
             if step.lines and len(self._lineage.graph[step.revision.commit].parents) > 1:
                 yield from self._most_alike(step, _ALIKE_IN_A_MERGE)
-
-    def _text_lines(self, blob: str) -> list[bytes]:
-        return self._lineage.blobs.contents([blob])[blob].split(b"\n")
 
     def _most_alike(self, step: Step, least: int) -> Iterator[Move]:
         from rapidfuzz import fuzz, process

@@ -1,10 +1,10 @@
 """Rule out, without parsing either version, that a line was only laid out anew. Most lines end here."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 from labelkit.history.patches import Patch
-from labelkit.szz.layout import regions, span
+from labelkit.szz.layout import has_word, regions, span
 
 _MAY_OPEN_A_COMMENT = re.compile(rb"//|/\*|#|<!--")
 _MAY_CLOSE_A_COMMENT = re.compile(rb"\*/|-->|\"\"\"|'''")
@@ -38,6 +38,13 @@ def maybe_relaid(patch: Patch, lines: Collection[int], old_lines: Callable[[], l
             if all(part in joined for part in parts):
                 hopeful.add(line)
     return hopeful
+
+
+def adds_code(patch: Patch, code: Iterable[bytes], old_lines: Callable[[], list[bytes]]) -> bool:
+    """Whether a patch adds one of these lines of code, and surely not as old code in a new layout."""
+    known = {line.translate(None, _LAYOUT) for line in code if has_word(line)}
+    lines = {line for line, text in patch.added().items() if text.translate(None, _LAYOUT) in known}
+    return bool(lines - maybe_relaid(patch, lines, old_lines))
 
 
 def _surely_code(line: bytes) -> bytes:
