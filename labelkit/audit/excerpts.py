@@ -1,21 +1,16 @@
 """The code behind a label: the faulty lines in the release, and what the fix changed."""
 
-import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
-from labelkit.audit.findings import Findings, ReleaseFacts
+from labelkit.audit.findings import ReleaseFacts
 from labelkit.audit.proofs import Proof
 from labelkit.history import FileChange, Repository
 from labelkit.history.changes import file_name
-from labelkit.history.clones import project_name
 from labelkit.history.commits import read_commits
 from labelkit.history.log import list_changes
 from labelkit.history.patches import Patch
-from labelkit.runtime.cache import cache_folder
 from labelkit.runtime.progress import track
 from labelkit.source import SOURCE_SUFFIXES
 
@@ -80,7 +75,9 @@ def _read(
     changes: Mapping[str, list[FileChange]],
     proofs: Sequence[Proof],
 ) -> Iterator[tuple[Proof, Code]]:
-    blobs = repository.blobs_at([(commits[proof.release], proof.module) for proof in proofs])
+    blobs = repository.blobs_at(
+        [(commits.get(proof.release, proof.release), proof.module) for proof in proofs]
+    )
     edits = {proof: _edits_of(proof, changes[proof.fix]) for proof in proofs}
     pairs = {edit: (str(edit.old_blob), edit.new_blob) for own in edits.values() for edit in own}
     patches = repository.blobs.patches(pairs.values())
@@ -162,18 +159,3 @@ def _bounded(path: str, parts: Sequence[list[Line]], whole: Sequence[list[Line]]
 def _text(line: bytes) -> str:
     text = line.decode("utf-8", "replace").rstrip()
     return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "…"
-
-
-def code_for_report(
-    repository: Repository, findings: Findings, proofs: Iterable[Proof], with_code: bool
-) -> dict[Proof, Code] | None:
-    """Either way, the cache notes where the repository is, for `explain`. No output may hold that path."""
-    with suppress(OSError):
-        (cache_folder("repositories") / repository.name).write_bytes(bytes(repository.location.git_dir))
-    return read_code(repository, findings.releases, proofs) if with_code else None
-
-
-def remembered_repository(project: str) -> Path | None:
-    with suppress(OSError, ValueError):
-        return Path(os.fsdecode((cache_folder("repositories") / project_name(project)).read_bytes()))
-    return None

@@ -8,23 +8,25 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from labelkit.audit.excerpts import Code, read_code, remembered_repository
+from labelkit.audit.excerpts import Code, read_code
 from labelkit.audit.findings import GroupFacts, ReleaseFacts
 from labelkit.audit.proofs import (
     LabelRow,
     Proof,
+    by_file,
     by_unit,
     cause_proofs,
     code_letters,
     compared_rows,
     dataset_rows,
     proofs_in,
+    row_keys,
 )
 from labelkit.datasets import read_dataset
 from labelkit.datasets.layout import CODE_FILE, EVIDENCE_FILE, LABELS_FILE
 from labelkit.datasets.tables import Table, read_table
 from labelkit.history import Repository
-from labelkit.history.location import RepositorySource
+from labelkit.history.location import RepositorySource, remembered_repository
 from labelkit.runtime.about import OUTPUT_FORMAT
 from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.versions import version_key
@@ -34,7 +36,7 @@ _Unit = Sequence[LabelRow]
 
 @dataclass(frozen=True)
 class TimelineRow:
-    release: str
+    release: str | None
     date: str | None
     module: str | None
     """None unless the module has had several names."""
@@ -43,7 +45,8 @@ class TimelineRow:
     """A letter for each version of the code."""
     labels: dict[str, int]
     """By labeller, or under `label` where there is one."""
-    inconsistent: str
+    inconsistent: str | None
+    young: str | None = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,8 @@ class Explanation:
     timeline: list[TimelineRow]
     commits: list[CommitRow]
     causes: list[CauseRow]
-    release: str
+    release: str | None
+    """None for a commit, whose id is the `module`."""
     proofs: list[Proof]
     """Those that apply in `release`."""
     titles: dict[str, str]
@@ -86,8 +90,13 @@ class Explanation:
 def explain_module(
     folder: Path, asked: str, release: str | None, repo: RepositorySource | None
 ) -> Explanation:
-    summary, evidence = read_json(folder, "summary.json"), read_json(folder, EVIDENCE_FILE)
-    rows, labellers = _read_rows(folder)
+    summary = _read_json(folder, "summary.json")
+    if summary.get("options", {}).get("level") == "commit" and "projects" not in summary:
+        if release is not None:
+            raise InputError(f"The rows of {folder} are commits, which have no release. Leave --release out.")
+        return _explain_commit(folder, summary["project"], asked, repo)
+    evidence = _read_json(folder, EVIDENCE_FILE)
+    rows, labellers = _read_rows(folder, [one for own in evidence["labellings"] for one in own["groups"]])
     units = _units_meant(asked, by_unit(rows, evidence["moved"]))
     if len(units) > 1:
         # Of a file's functions, those that were ever buggy.
@@ -98,10 +107,11 @@ def explain_module(
         (labelling["labeller"], group)
         for labelling in evidence["labellings"]
         for group in labelling["groups"]
-        if not letters.keys().isdisjoint(_keys(group))
+        if not letters.keys().isdisjoint(row_keys(group))
     ]
-    inconsistent = {key for _, group in groups for key in _keys(group)}
+    inconsistent = {key for _, group in groups for key in row_keys(group)}
     dates = {own["release"]: own["date"] for own in summary["releases"]}
+    young = {own["release"] for own in summary["releases"] if own.get("young")}
     names = {row.module for row in rows}
     timeline = [
         TimelineRow(
@@ -112,6 +122,7 @@ def explain_module(
             code=letters[row[:3]],
             labels=dict(zip(labellers, row.labels, strict=True)),
             inconsistent="NA" if not row.hash else "YES" if row[:3] in inconsistent else "NO",
+            young="YES" if row.release in young else None,
         )
         for row in rows
     ]
@@ -120,7 +131,7 @@ def explain_module(
             key[2] or None, letters[key], labeller, cause["cause"], cause["evidence"], cause["detail"], guess
         )
         for labeller, group in groups
-        for key in [next(key for key in _keys(group) if key in letters)]
+        for key in [next(key for key in row_keys(group) if key in letters)]
         for guess, own in ((False, group["causes"]), (True, group.get("guesses", ())))
         for cause in own
     ]
@@ -142,18 +153,72 @@ def explain_module(
         module=max(rows, key=lambda row: list(dates).index(row.release)).module,
         function=rows[-1].function or None if len(units) == 1 else None,
         timeline=timeline,
-        commits=commit_rows(roles, evidence),
+        commits=_commit_rows(roles, evidence),
         causes=causes,
         release=chosen,
         proofs=proofs,
-        titles={
-            p.issue: evidence["issues"][p.issue]["title"] for p in proofs if p.issue in evidence["issues"]
-        },
-        code=code_of([*proofs, *cited], summary["project"], summary["releases"], repo),
+        titles=_titles(proofs, evidence),
+        code=_code_of([*proofs, *cited], summary["project"], summary["releases"], repo),
     )
 
 
-def read_json(folder: Path, name: str) -> Any:
+def _explain_commit(folder: Path, project: str, asked: str, repo: RepositorySource | None) -> Explanation:
+    """A scan of commits has no evidence but its groups."""
+    rows = {
+        commit: (part, at)
+        for part in read_dataset(folder).releases
+        for at, commit in enumerate(part.commits or ())
+        if commit.lower().startswith(asked.strip().lower())
+    }
+    _refuse_several(asked, "commits", list(rows))
+    if not rows:
+        raise InputError(
+            f"No row of {folder} is for commit `{asked}`. Merges and commits to tests have none."
+        )
+    [(commit, (part, at))] = rows.items()
+    is_mined = (folder / EVIDENCE_FILE).exists()
+    evidence = _read_json(folder, EVIDENCE_FILE) if is_mined else {"commits": {}, "issues": {}}
+    grouped = [] if is_mined else _table(folder / "inconsistent.csv").rows
+    causes = [
+        CauseRow(None, None, None, row[-1], twins, "These have the same patch and the other label.", False)
+        for row in grouped
+        if row[1].startswith(commit.lower())
+        for twins in [[one[1] for one in grouped if one[0] == row[0] and (one[3] == "0") != (row[3] == "0")]]
+    ]
+    proofs = list(_read_proofs(folder, commit))
+    roles = {commit: "this"} | {proof.fix: "fix" for proof in proofs}
+    verdict = part.verdicts[at] if part.verdicts else None
+    return Explanation(
+        project=project,
+        module=commit,
+        function=None,
+        timeline=[
+            TimelineRow(
+                None,
+                None,
+                None,
+                None,
+                None,
+                {"label": part.labels[at]},
+                verdict,
+                "YES" if part.young else None,
+            )
+        ],
+        commits=_commit_rows(roles, evidence),
+        causes=causes,
+        release=None,
+        proofs=proofs,
+        titles=_titles(proofs, evidence),
+        code=_code_of([one for proof in proofs for one in by_file(proof)], project, (), repo),
+    )
+
+
+def _titles(proofs: Iterable[Proof], evidence: dict[str, Any]) -> dict[str, str]:
+    issues = evidence["issues"]
+    return {proof.issue: issues[proof.issue]["title"] for proof in proofs if proof.issue in issues}
+
+
+def _read_json(folder: Path, name: str) -> Any:
     try:
         content = json.loads((folder / name).read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -165,7 +230,7 @@ def read_json(folder: Path, name: str) -> Any:
     return content
 
 
-def commit_rows(roles: dict[str, str], evidence: dict[str, Any]) -> list[CommitRow]:
+def _commit_rows(roles: dict[str, str], evidence: dict[str, Any]) -> list[CommitRow]:
     """Format 1 does not describe introducers."""
     commits = [
         CommitRow(id, facts["date"], role, facts["issues"] or None, facts["subject"])
@@ -175,7 +240,7 @@ def commit_rows(roles: dict[str, str], evidence: dict[str, Any]) -> list[CommitR
     return sorted(commits, key=lambda commit: commit.date)
 
 
-def code_of(
+def _code_of(
     proofs: Sequence[Proof], project: str, releases: Sequence[ReleaseFacts], repo: RepositorySource | None
 ) -> dict[Proof, Code] | None:
     """From `repo`, or else from where the project was last read or from the current folder."""
@@ -198,16 +263,12 @@ def code_of(
     return None
 
 
-def _keys(group: GroupFacts) -> list[tuple[str, str, str]]:
-    return [(row["release"], row["module"], row.get("function", "")) for row in group["rows"]]
-
-
-def _read_rows(folder: Path) -> tuple[list[LabelRow], Sequence[str]]:
+def _read_rows(folder: Path, groups: Sequence[GroupFacts]) -> tuple[list[LabelRow], Sequence[str]]:
     """With the name of each label."""
     if (folder / LABELS_FILE).exists():
         labels, code = _table(folder / LABELS_FILE), _table(folder / CODE_FILE)
         return list(compared_rows(labels, code)), labels.columns[2:]
-    return list(dataset_rows(read_dataset(folder))), ["label"]
+    return dataset_rows(read_dataset(folder), groups), ["label"]
 
 
 def _read_proofs(folder: Path, release: str) -> Iterable[Proof]:
@@ -217,7 +278,7 @@ def _read_proofs(folder: Path, release: str) -> Iterable[Proof]:
 
 
 def _table(file: Path) -> Table:
-    return read_table(file, lambda cells: "module" in cells)
+    return read_table(file, lambda cells: "module" in cells or "commit" in cells)
 
 
 def _release_meant(asked: str | None, rows: Sequence[LabelRow], releases: Sequence[str]) -> str:

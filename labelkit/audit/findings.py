@@ -7,11 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NotRequired, TypedDict
 
-from labelkit.audit.tsili import Audit, Cause, Group, Row, slashed
+from labelkit.audit.tsili import Audit, Cause, Group, Row
 from labelkit.datasets.tables import Table
 from labelkit.fixes import FixedFile
 from labelkit.fixes.messages import subject_of
-from labelkit.history.aliases import Aliases
 from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.project import Past
 from labelkit.runtime.lengths import day
@@ -57,6 +56,7 @@ class CauseFacts(TypedDict):
 
 class GroupFacts(TypedDict):
     group: int
+    hash: NotRequired[str | None]
     rows: list[RowFacts]
     causes: list[CauseFacts]
     guesses: NotRequired[list[CauseFacts]]
@@ -243,33 +243,35 @@ def _with_causes(facts: GroupFacts, group: Group) -> GroupFacts:
 
     causes = list(dict.fromkeys(group.causes))
     checked = [cause for cause in causes if not cause.is_guess]
+    facts["hash"] = next(row.found.hash for row in group.rows if row.found)
     facts["causes"] = list(map(described, checked or [_UNEXPLAINED]))
     if causes and not checked:
         facts["guesses"] = list(map(described, causes[:_MOST_GUESSES]))
     return facts
 
 
+def commits_in(bugs: Table) -> set[str]:
+    """The fixes and introducers of a `bugs.csv`."""
+    places = [bugs.columns.index(name) for name in ("fix", "introduced_by")]
+    return {id for ids in {row[at] for row in bugs.rows for at in places} if ids for id in ids.split(";")}
+
+
 def describe_background(
     past: Past | None,
     labellings: Iterable[Findings],
     fixes: Mapping[str, Sequence[FixedFile]],
-    names: Iterable[str],
-    aliases: Aliases,
-    bugs: Table | None = None,
+    names: Mapping[str, str],
+    also: Iterable[str] = (),
 ) -> Background:
-    """`fixes` are by module name, `names` are all the modules', and `bugs` is `bugs.csv`."""
+    """`fixes` are by module name, `names` map each row's name to its module's one, and `also` are commits."""
     same_module = defaultdict(list)
-    for name in sorted(set(names)):
-        same_module[aliases.of(slashed(name))].append(name)
+    for name in sorted(names):
+        same_module[names[name]].append(name)
     moved = [own for own in same_module.values() if len(own) > 1]
     fix_ids = {name: list(dict.fromkeys(link.commit.id for link, _ in fixes[name])) for name in sorted(fixes)}
     groups = (group for findings in labellings for group in findings.groups)
     causes = (cause for group in groups for cause in (*group["causes"], *group.get("guesses", ())))
-    cited = {id for cause in causes for id in cause["evidence"]}.union(*fix_ids.values())
-    if bugs:
-        places = [bugs.columns.index(name) for name in ("fix", "introduced_by")]
-        cells = {row[at] for row in bugs.rows for at in places}
-        cited.update(id for ids in cells if ids for id in ids.split(";"))
+    cited = {id for cause in causes for id in cause["evidence"]}.union(also, *fix_ids.values())
     if not (past and cited):
         return Background({}, {}, fix_ids, moved)
     keys = defaultdict(list)

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from cpdp.confusion import mcc
 from labelkit.audit.causes import explain_groups
-from labelkit.audit.findings import Background, Findings, describe_audit, describe_background
+from labelkit.audit.findings import Background, Findings, commits_in, describe_audit, describe_background
 from labelkit.audit.locating import source_lines
 from labelkit.audit.tsili import Found, Row, find_inconsistencies
 from labelkit.datasets import Dataset
 from labelkit.datasets.tables import Table
 from labelkit.fixes.finding import FixSources
 from labelkit.history import Repository
+from labelkit.history.aliases import unit_name
 from labelkit.history.releases import ReleaseCommit, refuse_shared_commits
 from labelkit.mining.coverage import WEAKER_EVIDENCE, Coverage
 from labelkit.mining.evidence import bug_table
@@ -101,9 +102,10 @@ class Labelling:
             for module, files in self.project.fixed_files_by_module.items()
             for unit in modules.versions[module]
         }
-        names = (path for rows in modules.rows for path in rows)
+        units = {(row.module, row.function) for rows in self.first.rows for row in rows}
+        names = {unit_name(*unit): self.level.name_of(*unit) for unit in units}
         findings = [run.findings for run in self.runs.values()]
-        return describe_background(self.project, findings, fixes, names, modules.aliases, bugs)
+        return describe_background(self.project, findings, fixes, names, commits_in(bugs))
 
     def dataset(self) -> Dataset:
         project, run, scope = self.project, self.first, self.options.scope

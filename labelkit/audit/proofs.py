@@ -22,7 +22,7 @@ class LabelRow(NamedTuple):
 
 
 class Proof(NamedTuple):
-    """A row of `bugs.csv`."""
+    """A row of `bugs.csv`. Where rows are commits, `release` is the buggy commit."""
 
     release: str
     module: str
@@ -35,11 +35,24 @@ class Proof(NamedTuple):
     labeller: str = ""
 
 
-def dataset_rows(dataset: Dataset) -> Iterator[LabelRow]:
+def dataset_rows(dataset: Dataset, groups: Sequence[GroupFacts]) -> list[LabelRow]:
+    rows: list[LabelRow] = []
     for release in dataset.releases:
         functions, hashes = release.identifiers.get("function", repeat("")), release.hashes or repeat(None)
         labels = ((label,) for label in release.labels)
-        yield from map(LabelRow, repeat(release.name), release.modules or (), functions, hashes, labels)
+        rows += map(LabelRow, repeat(release.name), release.modules or (), functions, hashes, labels)
+    # Where the data set has two functions of one name, a group tells them apart by fuller names.
+    hash_of = {key: group.get("hash") for group in groups for key in row_keys(group)}
+    unmet = hash_of.keys() - (row[:3] for row in rows) if hash_of else ()
+    fuller = {(*key[:2], hash_of[key]): key[2] for key in unmet}
+    if not fuller:
+        return rows
+    return [row._replace(function=fuller.get((*row[:2], row.hash), row.function)) for row in rows]
+
+
+def row_keys(group: GroupFacts) -> list[tuple[str, str, str]]:
+    """Each as a `LabelRow` starts."""
+    return [(row["release"], row["module"], row.get("function", "")) for row in group["rows"]]
 
 
 def compared_rows(labels: Table, code: Table) -> Iterator[LabelRow]:
@@ -50,12 +63,18 @@ def compared_rows(labels: Table, code: Table) -> Iterator[LabelRow]:
 
 def proofs_in(bugs: Table) -> Iterator[Proof]:
     """Format 1 and some labellers leave columns out."""
-    places = [bugs.columns.index(name) if name in bugs.columns else None for name in Proof._fields]
+    columns = ["release" if name == "commit" else name for name in bugs.columns]
+    places = [columns.index(name) if name in columns else None for name in Proof._fields]
     for row in bugs.rows:
         release, module, *texts, confidence, labeller = ("" if at is None else row[at] for at in places)
         chance = None if confidence in ("", None) else float(confidence)
         fix, lines, issue, introduced_by, function = (text or "" for text in texts)
         yield Proof(release, unguarded(module), fix, lines, issue, introduced_by, function, chance, labeller)
+
+
+def by_file(proof: Proof) -> list[Proof]:
+    """A commit's proof names all the files that its fix traced to it. The first few are enough to show."""
+    return [proof._replace(module=path) for path in proof.module.split(";")[:3]]
 
 
 def cause_proofs(group: GroupFacts) -> dict[str, Proof]:

@@ -108,7 +108,8 @@ def scan_dataset(
         if release.young:
             facts["young"], facts["file"] = True, release.path
     fixes = {row.module: story.fixes for story in stories for row in story.group.rows}
-    names = (row.module for own in rows for row in own)
+    moves = Aliases(audit.moves)
+    names = {name: moves.of(slashed(name)) for name in {row.name for own in rows for row in own}}
     gaps = Gaps.of(past, {}) if past else Gaps(code.analyser.skipped_files) if history else None
     return Scan(
         dataset=dataset.with_releases(
@@ -116,7 +117,7 @@ def scan_dataset(
             for release, verdicts, own in zip(dataset.releases, audit.verdicts, rows, strict=True)
         ),
         findings=findings,
-        background=describe_background(past, [findings], fixes, names, Aliases(audit.moves)),
+        background=describe_background(past, [findings], fixes, names),
         fix_counts=past.fixes.counts if past and any(sources) else {"issues": 0},
         fixes_from=sources.name if past else None,
         watched_until=day(max(commit.committed for commit in past.history.graph.values())) if past else None,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from labelkit.audit.excerpts import code_for_report
+from labelkit.audit.excerpts import read_code
 from labelkit.audit.labelling import label_repository
 from labelkit.commands.publishing import Destination, Output
 from labelkit.history import Repository
@@ -68,9 +68,12 @@ def mine(
     repository = Repository(repo, name=project)
     destination = Destination("mine", output, overwrite, chosen.inputs(repository))
     with repository:
+        result: MineResult | CommitsResult
         if chosen.rows.level == "commit":
-            return destination.publish(CommitsResult.of(repository, chosen, jobs))
-        labelling = label_repository(repository, chosen, labellers, features=True, jobs=jobs)
-        result = MineResult.of(labelling)
-        result.code = code_for_report(repository, result.findings, result.proofs, chosen.rows.with_code)
+            result, releases = CommitsResult.of(repository, chosen, jobs), []
+        else:
+            result = MineResult.of(label_repository(repository, chosen, labellers, features=True, jobs=jobs))
+            releases = result.findings.releases
+        if chosen.rows.with_code:
+            result.code = read_code(repository, releases, result.proofs)
         return destination.publish(result)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from labelkit.history.clones import is_url
-from labelkit.history.location import Location
+from labelkit.history.location import Location, remember_repository
 from labelkit.output.folders import check_output_folder, write_output_folder
 from labelkit.output.inputs import sha256
 from labelkit.results.base import Result
@@ -44,6 +44,8 @@ class Destination:
                 default_name=f"{result.project}-{result.command}",
                 overwrite=self._overwrite,
             )
+            for location in (one for one in self._inputs if isinstance(one, Location)):
+                remember_repository(result.project, location.git_dir)
         return result
 
 

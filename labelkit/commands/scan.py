@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, overload
 
-from labelkit.audit.excerpts import code_for_report
+from labelkit.audit.excerpts import read_code
 from labelkit.audit.labelling import label_repository
 from labelkit.audit.patches import scan_commits
 from labelkit.audit.release_folder import ReleaseFolder
@@ -94,7 +94,8 @@ def scan(
                 repository, chosen, labellers, features=False, follow_moves=not no_renames, jobs=jobs
             )
             compared = ComparisonResult.of(labelling, no_renames, _mine_arguments(repo, options))
-            compared.code = code_for_report(repository, labelling.first.findings, compared.proofs, with_code)
+            if with_code:
+                compared.code = read_code(repository, labelling.first.findings.releases, compared.proofs)
             return destination.publish(compared)
     _refuse(
         {"labeller": labeller} | {name: options.get(name) for name in ("until", "include", "exclude")},
@@ -111,8 +112,8 @@ def scan(
     with place if isinstance(place, Repository) else nullcontext():
         audit = scan_dataset(place, data, chosen, labelled_by, follow_moves=not no_renames, jobs=jobs)
         result = ScanResult.of(audit, chosen, no_renames)
-        if isinstance(place, Repository):
-            result.code = code_for_report(place, result.findings, result.proofs, with_code)
+        if with_code and isinstance(place, Repository):
+            result.code = read_code(place, result.findings.releases, result.proofs)
     return destination.publish(result)
 
 

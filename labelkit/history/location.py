@@ -2,11 +2,13 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from labelkit.history.clones import ask_git, cached_clone, is_url, project_name
+from labelkit.runtime.cache import cache_folder
 from labelkit.runtime.errors import InputError, without_credentials
 
 # The folders before and after these two facts may hold line breaks.
@@ -124,3 +126,15 @@ def _read_refs(folder: Path) -> dict[str, str]:
             target, name = line.split(" ", 1)
             refs[name.removesuffix("^{}")] = target
     return refs
+
+
+def remember_repository(project: str, git_dir: Path) -> None:
+    """In the cache, so that `explain` finds it although no output holds a path of this machine."""
+    with suppress(OSError):
+        (cache_folder("repositories") / project_name(project)).write_bytes(bytes(git_dir))
+
+
+def remembered_repository(project: str) -> Path | None:
+    with suppress(OSError, ValueError):
+        return Path(os.fsdecode((cache_folder("repositories") / project_name(project)).read_bytes()))
+    return None

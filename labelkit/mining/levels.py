@@ -33,6 +33,10 @@ class FileLevel:
         """The rows of one file."""
         return [("", source.hash, slice(None))]
 
+    def name_of(self, path: str, function: str) -> str:
+        """The one name of a row, whatever it was called in each release."""
+        return self.project.modules.module_of(path)
+
     def names(self) -> Sequence[Container[str]]:
         """For each release, all that could have a row, as TSILI names it."""
         return self.project.modules.blobs
@@ -62,6 +66,9 @@ class MethodLevel(FileLevel):
     def parts(self, source: Source) -> list[Part]:
         functions = self.functions.of(source).values()
         return [(one.name, one.hash, slice(one.start, one.end + 1)) for one in functions]
+
+    def name_of(self, path: str, function: str) -> str:
+        return self.functions.name_of(path, function)
 
     def names(self) -> Sequence[Container[str]]:
         return self.functions.hashes

@@ -8,7 +8,7 @@ from typing import Any
 
 from labelkit.audit.excerpts import Code, Excerpt
 from labelkit.audit.findings import Background, CauseFacts, Findings, GroupFacts
-from labelkit.audit.proofs import LabelRow, Proof, cause_proofs, code_letters
+from labelkit.audit.proofs import LabelRow, Proof, cause_proofs, code_letters, row_keys
 from labelkit.report.terms import CAUSES, LABELLERS
 
 _Key = tuple[str, str, str]
@@ -83,8 +83,8 @@ def explorer_data(
     groups_of: dict[_Key, tuple[int, ...]] = defaultdict(tuple)
     for labeller, findings in enumerate(labellings):
         for group in findings.groups:
-            for member in group["rows"]:
-                groups_of[member["release"], member["module"], member.get("function", "")] += (len(groups),)
+            for key in row_keys(group):
+                groups_of[key] += (len(groups),)
             groups.append((labeller, *_group(group, packer)))
 
     def packed(proof: Proof) -> tuple:

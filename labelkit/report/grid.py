@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from labelkit.audit.findings import Findings, cause_names
-from labelkit.audit.proofs import LabelRow, code_letters
+from labelkit.audit.proofs import LabelRow, code_letters, row_keys
 from labelkit.report.drawing import SLANT, Drawing, slanted_height
 from labelkit.results.charts import INK, MUTED, shortened, text_width
 
@@ -34,11 +34,7 @@ class Timeline(NamedTuple):
 
 def timelines(findings: Findings, units: Sequence[Sequence[LabelRow]], labeller: int = 0) -> list[Timeline]:
     """Of the modules with the most inconsistent labels or, where there is none, the most bugs."""
-    causes = {
-        (row["release"], row["module"], row.get("function", "")): cause_names(group)
-        for group in findings.groups
-        for row in group["rows"]
-    }
+    causes = {key: cause_names(group) for group in findings.groups for key in row_keys(group)}
 
     def timeline(rows: Sequence[LabelRow], note: str) -> Timeline:
         letters = code_letters(rows)

@@ -20,7 +20,7 @@ _NO_CODE = " With --with-code, this page also shows the faulty lines and the fix
 
 def scan_page(result: AuditedResult) -> Page:
     findings, counts = result.findings, result.findings.counts
-    units = by_unit(dataset_rows(result.dataset), result.background.moved)
+    units = by_unit(dataset_rows(result.dataset, findings.groups), result.background.moved)
     bugs = result.bug_table if isinstance(result, MineResult) else None
     sections = [
         trust_section(result),

@@ -7,9 +7,11 @@ from labelkit.datasets.tables import Table
 from labelkit.report.commits import commits_page
 from labelkit.report.labels import comparison_page, scan_page
 from labelkit.report.rendering import MOST_ENTRIES, Page, Section, cut_short, figures_of
+from labelkit.report.trust import trust_section
 from labelkit.results.charts import percent
 from labelkit.results.mine_commits import CommitsResult
 from labelkit.results.scan import AuditedResult, ComparisonResult
+from labelkit.results.scan_commits import CommitScanResult
 
 if TYPE_CHECKING:
     from labelkit.results import BenchmarkResult, DemoResult, EvaluateResult, NoiseResult, PredictResult
@@ -40,6 +42,8 @@ def page_for(result: Any) -> Page:
         return comparison_page(result)
     if isinstance(result, CommitsResult):
         return commits_page(result)
+    if isinstance(result, CommitScanResult):
+        return Page("Label audit", [trust_section(result), Section("In numbers", tables=result.overview())])
     # These are told by name, since some of their types need pandas.
     pages: dict[str, Any] = {
         "noise": _noise,

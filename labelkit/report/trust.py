@@ -34,7 +34,7 @@ def trust_section(result: Result) -> Section:
 def _is_told(warning: str) -> bool:
     if warning.startswith(_FEW_LINKS):
         return "link to a commit" in warning
-    return warning.startswith(_TOLD) or "rows have no code to compare" in warning
+    return warning.startswith(_TOLD) or "to compare, and are NA" in warning
 
 
 def _labels(summary: _Summary) -> Iterator[Check]:
@@ -51,7 +51,7 @@ def _labels(summary: _Summary) -> Iterator[Check]:
             f"{counts['inconsistent']:,} inconsistent labels."
         )
         lacking = [
-            *["the project's tracker"] * (not summary["tracker"]),
+            *["the project's tracker"] * (not summary.get("tracker", True)),
             *["`--labelled-by`"] * (summary["options"].get("labelled_by", "") is None),
         ]
         advice = f"Give {' and '.join(lacking)} to check more. " * bool(lacking)
@@ -60,7 +60,7 @@ def _labels(summary: _Summary) -> Iterator[Check]:
 
 
 def _fixes(summary: _Summary) -> Iterator[Check]:
-    counts, source, tracker = summary["counts"], summary["fixes_from"], summary["tracker"]
+    counts, source, tracker = summary["counts"], summary.get("fixes_from"), summary.get("tracker", {})
     if not source:
         return
     until = f", up to {summary['watched_until']}"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from labelkit.audit.excerpts import Code, Excerpt
 from labelkit.audit.explanation import Explanation
-from labelkit.audit.proofs import Proof
+from labelkit.audit.proofs import Proof, by_file
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_RELEASES = 20
+_LAST = ("inconsistent", "young")
 _Records = list[dict[str, Any]]
 
 
@@ -38,6 +39,11 @@ class ExplainResult(Result):
     def headline(self) -> str:
         story = self.explanation
         name = f"{story.function} in {story.module}" if story.function else story.module
+        if story.release is None and not story.causes:
+            bugs = story.timeline[0].labels["label"]
+            return f"Commit {story.module[:8]} " + (
+                f"brought in {bugs} bug{'s' * (bugs > 1)}." if bugs else "is clean."
+            )
         if story.causes:
             names = ", ".join(dict.fromkeys(cause.cause for cause in story.causes if not cause.is_guess))
             return f"{name} has the same code under different labels. Cause: {names}."
@@ -59,6 +65,8 @@ class ExplainResult(Result):
     def passages(self) -> Iterator[tuple[str, str]]:
         story, shown = self.explanation, set[Excerpt]()
         code = story.code or {}
+        place = f" in {story.release}" * bool(story.release)
+        parts = {proof: [proof] if story.release else by_file(proof) for proof in story.proofs}
         for proof in story.proofs:
             issue = (
                 "a bug"
@@ -66,10 +74,11 @@ class ExplainResult(Result):
                 else proof.issue
             )
             by = f" by {proof.labeller}" * bool(proof.labeller)
-            heading = f"Buggy in {story.release}{by}: {issue} {story.titles.get(proof.issue, '')}"
-            yield heading.strip(), "\n".join([*self._facts(proof), *_code(code.get(proof), shown)])
+            heading = f"Buggy{place}{by}: {issue} {story.titles.get(proof.issue, '')}"
+            lines = [line for part in parts[proof] for line in _code(code.get(part), shown)]
+            yield heading.strip(), "\n".join([*self._facts(proof), *lines])
         for proof in code:
-            if proof not in story.proofs and (lines := list(_code(code[proof], shown))):
+            if lines := list(_code(code[proof], shown)):
                 yield f"Evidence: {self._commit(proof.fix)}", "\n".join(lines[1:])
 
     def own_summary(self) -> dict[str, Any]:
@@ -91,9 +100,9 @@ class ExplainResult(Result):
     def _timeline(self) -> _Records:
         records = map(asdict, self.explanation.timeline)
         return [
-            {name: value for name, value in row.items() if name not in ("labels", "inconsistent")}
+            {name: value for name, value in row.items() if name not in ("labels", *_LAST)}
             | row["labels"]
-            | {"inconsistent": row["inconsistent"]}
+            | {name: row[name] for name in _LAST}
             for row in records
         ]
 
@@ -101,6 +110,7 @@ class ExplainResult(Result):
         facts = [
             ("fix", self._commit(proof.fix)),
             *(("introduced by", self._commit(id)) for id in proof.introduced_by.split(";") if id),
+            ("files", "" if self.explanation.release else proof.module.replace(";", ", ")),
             ("lines", proof.lines.replace(";", ", ")),
             ("function", proof.function.replace(";", ", ")),
             ("confidence", "" if proof.confidence is None else f"{proof.confidence:.2f}"),

@@ -5,8 +5,11 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from labelkit.audit.excerpts import Code
+from labelkit.audit.findings import Background, commits_in, describe_background, evidence_json
+from labelkit.audit.proofs import Proof, by_file, proofs_in
 from labelkit.datasets import Dataset
-from labelkit.datasets.layout import ISSUES_FILE
+from labelkit.datasets.layout import EVIDENCE_FILE, ISSUES_FILE
 from labelkit.datasets.tables import Table
 from labelkit.history import Repository
 from labelkit.mining.commits.features import FEATURES
@@ -44,6 +47,9 @@ class CommitsResult(HoldsRows, Result):
     maturity: Maturity
     commit_counts: dict[str, int]
     years: Table
+    background: Background
+    code: dict[Proof, Code] | None = None
+    """Only with `with_code`."""
 
     @classmethod
     def of(cls, repository: Repository, chosen: Options, jobs: int | None) -> "CommitsResult":
@@ -55,6 +61,8 @@ class CommitsResult(HoldsRows, Result):
         require_rows(project)
         dataset = commit_dataset(project, chosen.rows, keep_young=scope.keep_young)
         coverage = commit_coverage(project, sources, scope.files)
+        bugs = bug_table(project)
+        described = commits_in(bugs).union(commit.id for commit in project.rows)
         no_labels = ["No fix blames any commit, so every one is labelled clean."] * (not project.blames)
         return cls(
             project=dataset.name,
@@ -63,7 +71,8 @@ class CommitsResult(HoldsRows, Result):
             },
             dataset=dataset,
             fix_table=project.fixes.table,
-            bug_table=bug_table(project),
+            bug_table=bugs,
+            background=describe_background(project, (), {}, {}, described),
             saved_issues=sources.issues.dump() if sources.issues else None,
             coverage=coverage,
             maturity=project.maturity,
@@ -81,6 +90,11 @@ class CommitsResult(HoldsRows, Result):
     def bugs(self) -> "pd.DataFrame":
         """The evidence for each buggy label."""
         return self.bug_table.frame()
+
+    @property
+    def proofs(self) -> Iterator[Proof]:
+        """All that has code to show."""
+        return (one for proof in proofs_in(self.bug_table) for one in by_file(proof))
 
     @property
     def counts(self) -> dict[str, Any]:
@@ -129,6 +143,7 @@ class CommitsResult(HoldsRows, Result):
         yield from self.dataset.files()
         yield "fixes.csv", self.fix_table.csv()
         yield "bugs.csv", self.bug_table.csv()
+        yield EVIDENCE_FILE, evidence_json([], self.background)
         yield DATA_SHEET, data_sheet(self.summary, self.dataset.columns, folders_with_rows(self.dataset))
         if self.saved_issues:
             yield ISSUES_FILE, self.saved_issues

@@ -66,6 +66,88 @@ def test_the_page_shows_for_every_buggy_row_what_bugs_csv_has(opened, demo, labe
         assert_the_page_agrees_with_the_files(page, demo.output / labeller)
 
 
+def test_each_function_has_its_own_proof(opened, demo, cli, tmp_path):
+    shop = demo.output / "shop.git", "--issues", demo.output / "issues.csv", "--include", "Cart*"
+    cli("mine", *shop, "--level", "method", "--with-code", "--jobs", 1, "-o", "out")
+    with opened(tmp_path / "out/report.html") as page:
+        assert_the_page_agrees_with_the_files(page, tmp_path / "out", "method")
+    whole = labelkit.explain("out", "CartService.java").explanation
+    [name] = {row.function for row in whole.timeline}
+    for asked in (name, f"CartService::{name.rpartition('.')[2]}"):
+        one = labelkit.explain("out", asked).explanation
+        assert (one.function, one.proofs) == (name, whole.proofs)
+    assert [proof.function for proof in whole.proofs] == [name]
+    assert (
+        "There is no function `CartService::nothing`" in cli("explain", "out", "CartService::nothing").stderr
+    )
+    assert "fits 6 modules" in cli("explain", "out", "java").stderr
+
+
+def test_a_function_is_followed_through_a_move_and_has_causes_of_its_own(opened, repo, tmp_path):
+    moved = CART.replace("shop/", "store/")
+    repo.commit("Start", {CART: FAULTY}, tag="v1.0")
+    fix = repo.commit("Fix the bounds", {CART: FIXED})
+    back = repo.commit("Go back, and strip", {CART: FAULTY.replace("trim", "strip")})
+    repo.commit("Move", {CART: None, moved: FAULTY.replace("trim", "strip")}, tag="v1.1")
+    result = labelkit.mine(repo, level="method", labeller="szz", jobs=1, output=tmp_path / "out")
+    story = labelkit.explain(tmp_path / "out", "total").explanation
+    assert [(row.module, row.code, row.inconsistent) for row in story.timeline] == [
+        (CART, "A", "YES"),
+        (moved, "A", "YES"),
+    ]
+    assert [(cause.cause, cause.evidence) for cause in story.causes] == [("rollback", [fix, back])]
+    assert labelkit.explain(tmp_path / "out", "Cart.java").explanation.timeline == story.timeline
+    with opened(result) as page:
+        assert "Code A is buggy in 1.0 and clean in 1.1." in page.inner_text(".proof")
+
+
+def test_a_commit_leads_to_the_fixes_that_blame_it(opened, shop, markup, cli, tmp_path):
+    issues = shop.path.parent / "issues.csv"
+    cli("mine", shop, "--issues", issues, "--level", "commit", "--with-code", "--jobs", 1, "-o", "out")
+    start, fix = shop.git("rev-parse", "v1.0", "v1.1").split()
+    with opened(tmp_path / "out/report.html") as page:
+        proof = page.inner_text(".proof")
+        for text in (
+            start,
+            "Buggy: it brought in 1 bug.",
+            f"{markup} in a title",
+            f"a + b; // </script>{markup}",
+        ):
+            assert text in proof
+        assert page.get_attribute(".proof .fix [data-commit]", "data-commit") == fix
+        page.click(f".explorer td >> text={fix[:8]}")
+        page.wait_for_selector(".verdict >> text=Clean")
+        assert page.inner_text(".proof h3") == f"SHOP-1 </script>{markup} in a message"
+    told = cli("explain", "out", start[:7]).stdout
+    for text in (f"fix            {fix[:8]}", "+     return a + b", "brought in 1 bug."):
+        assert text in told
+    assert "is clean" in cli("explain", "out", fix).stdout
+    assert "No row" in cli("explain", "out", "nothing").stderr
+
+
+def test_explain_names_the_commits_with_the_same_patch_and_the_other_label(repo, cli, tmp_path):
+    repo.commit("Start", {CART: FAULTY})
+    first, _, again = (repo.commit("Change", {CART: code}) for code in (FIXED, FAULTY, FIXED))
+    (tmp_path / "commits.csv").write_text(f"commit,la,ld,bug\n{first},1,1,1\n{again},1,1,0\n")
+    cli("scan", repo, "--dataset", "commits.csv", "-o", "out")
+    [cause] = labelkit.explain("out", first[:8]).explanation.causes
+    assert (cause.cause, cause.evidence) == ("rollback", [again])
+
+
+def test_functions_of_one_name_in_a_data_set_keep_their_groups(repo, cli, tmp_path):
+    code = "class A {\n  int f(int a) { return a; }\n  int f(long b) { return 2; }\n}\n"
+    repo.commit("Start", {"A.java": code}, tag="v1.0")
+    repo.commit("Release", tag="v2.0")
+    rows = [
+        f"{release},A.java,f,{line},1,{int((release, line) == (1.0, 2))}"
+        for release in (1.0, 2.0)
+        for line in (2, 3)
+    ]
+    (tmp_path / "shop.csv").write_text("\n".join(["release,module,function,start,loc,bug", *rows]))
+    labelkit.scan(repo, tmp_path / "shop.csv", jobs=1, output="out")
+    assert list(labelkit.explain("out", "A.java").timeline["inconsistent"]) == ["YES", "YES"]
+
+
 def test_the_keyboard_leads_from_a_module_to_each_of_its_labels_and_back(opened):
     with opened("mine") as page:
         page.press(".explorer td >> text=Till.java", "Enter")
