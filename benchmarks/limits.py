@@ -44,7 +44,7 @@ def with_source(folder: Path, unit: bytes, times: int) -> Commands:
 
 
 def with_many_files(folder: Path) -> Commands:
-    """100 million files in a few kilobytes of nested folders. A fix that adds them meets no limit."""
+    """100 million files in a few kilobytes of nested folders."""
     repo = build_shop(folder / "shop")
     tree = repo.git("rev-parse", "HEAD:src")
     for _ in range(8):

@@ -206,6 +206,7 @@ def _code(lines: list[str]) -> list[str]:
     return [line.strip()[:300] for line in lines if not _COMMENT.match(line)]
 
 
+@lru_cache(1 << 10)
 def _classes(text: str) -> list[str]:
     lower = text.lower()
     return [name for name, words in _WORD_CLASSES.items() if words.search(lower)]

@@ -1,8 +1,9 @@
 """A project's fixes, from its issues or its commit messages, with reverts left out and copies joined."""
 
 import hashlib
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from labelkit.fixes.messages import subject_of
 from labelkit.fixes.screening import screened
 from labelkit.history import Commit, CommitGraph, FileChange, Repository
 from labelkit.history.aliases import Aliases
-from labelkit.history.changes import Differ, suffix_patterns
+from labelkit.history.changes import Pair, SuffixDiffer
 from labelkit.history.commits import cherry_picked_from
 from labelkit.history.log import History
 from labelkit.history.patches import split_patches
@@ -24,6 +25,8 @@ from labelkit.runtime.errors import InputError, some_of
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.trackers import Issue, IssueSet
 from labelkit.trackers.issue_set import FILL_THE_HOLE
+
+_BLOB = re.compile(rb"[0-9a-f]{40,64}")
 
 
 class _Digests(NamedTuple):
@@ -242,19 +245,28 @@ def _nothing_links(
 
 
 def _patches(repository: Repository, commits: Sequence[Commit]) -> dict[str, _Digests]:
-    pairs = list(dict.fromkeys(commit.with_first_parent for commit in commits))
-    differ = Differ(repository.git, "-U0", "-M", "--", *suffix_patterns(SOURCE_SUFFIXES), settings=())
-    patches = {}
-    for (commit, _), diff in zip(pairs, differ.diffs(pairs), strict=True):
-        sides = hashlib.blake2b(), hashlib.blake2b()
-        for names, patch in split_patches(diff):
-            for side, lines in zip(sides, (patch.removed(), patch.added()), strict=True):
-                side.update(
-                    b"\0".join([names.rpartition(b"/")[2], *sorted(map(bytes.rstrip, lines.values()))])
-                )
-        if sides[0].digest() != sides[1].digest():
-            patches[commit] = _Digests(sides[0].digest(), sides[1].digest())
-    return patches
+    git = repository.git
+
+    def digests(pairs: list[Pair]) -> Iterator[tuple[Pair, tuple[bytes, bytes, bool]]]:
+        for pair, diff in zip(
+            pairs, SuffixDiffer(git, SOURCE_SUFFIXES, "-U0", "-M", "--full-index").diffs(pairs), strict=True
+        ):
+            sides = hashlib.blake2b(), hashlib.blake2b()
+            for names, patch in split_patches(diff):
+                for side, lines in zip(sides, (patch.removed(), patch.added()), strict=True):
+                    side.update(
+                        b"\0".join([names.rpartition(b"/")[2], *sorted(map(bytes.rstrip, lines.values()))])
+                    )
+            is_whole = git.stand_ins.isdisjoint(
+                map(bytes.decode, _BLOB.findall(diff)) if git.stand_ins else ()
+            )
+            yield pair, (sides[0].digest(), sides[1].digest(), is_whole)
+
+    pairs = [commit.with_first_parent for commit in commits]
+    found = repository.cache.fill("patch digests", pairs, digests, lambda value: value[-1])
+    return {
+        commit: _Digests(removed, added) for (commit, _), (removed, added, _) in found if removed != added
+    }
 
 
 def _without_reverts(

@@ -165,7 +165,9 @@ class _SiteFinder:
         if len(region) == len(marks) and len(code) <= len(marks) + 2 * _SLACK:
             return range(len(code))
         positions = code.positions
-        shifts = [place - at for at, mark in self._anchors if mark in positions for place in positions[mark][:4]]
+        shifts = [
+            place - at for at, mark in self._anchors if mark in positions for place in positions[mark][:4]
+        ]
         if not shifts:
             return range(region.start, region.stop) if code.fingerprints == marks else None
         ordered, near = sorted(shifts), _SLACK // 2

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
-from labelkit.history.git import LITTLE_MEMORY, Git, GitError, GitProcess, decode
+from labelkit.history.git import LITTLE_MEMORY, MAX_CHANGED_FILES, Git, GitError, GitProcess, decode, encode
+from labelkit.runtime.errors import InputError
 
 # git's default gives up on renames in the largest reorganisations, where they matter most.
 _RENAME_LIMIT = "-l5000"
 _MOVE = re.compile(r" R\d{3}\0([^\0]+)\0([^\0]+)")
 _RAW_RECORD = re.compile(r"(:\d{6} [^\0]++)\0([^\0]++)\0")
 _RENAME_RECORD = re.compile(r":(\d{6}) (\d{6}) (\w++) (\w++) R\d++\0([^\0]++)\0([^\0]++)\0")
+_SUFFIX = re.compile(rb"\.[^./\0]++(?=\0)")
 _END_OF_DIFF = "~labelkit~end~of~diff~5f0c9e27d1b84a63~"
 _PAIRS_AT_ONCE = 256
 
@@ -73,7 +76,18 @@ class Differ:
     def _ask(self, pairs: Sequence[Pair]) -> list[bytes]:
         # diff-tree echoes a line that names no object, which marks where each diff ends.
         requests = [f"{one}{' ' + other if other else ''}\n{_END_OF_DIFF}" for one, other in pairs]
-        return self._process.text(requests).split(f"{_END_OF_DIFF}\n".encode())[:-1]
+        diffs = self._process.text(requests).split(f"{_END_OF_DIFF}\n".encode())[:-1]
+        for (commit, _), diff in zip(pairs, diffs, strict=False):
+            if (
+                len(diff) > MAX_CHANGED_FILES
+                and diff.startswith(b":")
+                and diff.count(b"\0:") >= MAX_CHANGED_FILES
+            ):
+                raise InputError(
+                    f"Commit {commit[:12]} changes more than the limit of {MAX_CHANGED_FILES:,} files. "
+                    "Stop before it with --until, or use a copy of the repository without it."
+                )
+        return diffs
 
     def _missing_blobs(self, pairs: Sequence[Pair]) -> list[str]:
         listings = Differ(self._git, "-z")._ask(pairs)
@@ -88,14 +102,28 @@ class Differ:
         return [kind.split()[0] for kind in kinds if kind.endswith(" missing")]
 
 
-def listing_options(suffixes: Sequence[str] = (), line_counts: bool = False) -> list[str]:
-    """For a `Differ` that lists changes with their renames; with `suffixes`, only in such files."""
-    options = ["--raw", "-z", "-M", _RENAME_LIMIT, *(["--numstat"] * line_counts)]
-    return [*options, "--", *suffix_patterns(suffixes)]
+class SuffixDiffer(Differ):
+    """Compares only the files that have one of these suffixes, in either letter case.
+
+    git tries each pattern on each entry of each changed folder. So the pairs are first listed without any,
+    and it gets only the patterns that match something.
+    """
+
+    def __init__(self, git: Git, suffixes: Sequence[str], *options: str) -> None:
+        super().__init__(git, "-z", settings=())
+        self._suffixes, self._options = frozenset(map(encode, suffixes)), options
+
+    def diffs(self, pairs: Sequence[Pair]) -> Iterator[bytes]:
+        found = [self._suffixes.intersection(_SUFFIX.findall(one.lower())) for one in super().diffs(pairs)]
+        patterns = [f":(icase)*{decode(suffix)}" for suffix in sorted(frozenset().union(*found))]
+        differ = Differ(self._git, *self._options, "--", *patterns, settings=())
+        diffs = differ.diffs(list(compress(pairs, found)))
+        return (next(diffs) if own else b"" for own in found)
 
 
-def suffix_patterns(suffixes: Sequence[str]) -> list[str]:
-    return [f":(icase)*{suffix}" for suffix in suffixes]
+def listing_options(line_counts: bool = False) -> list[str]:
+    """For a `Differ` that lists changes with their renames."""
+    return ["--raw", "-z", "-M", _RENAME_LIMIT, *(["--numstat"] * line_counts)]
 
 
 def parse_listing(listing: str, file_names: Container[str] | None = None) -> list[FileChange]:

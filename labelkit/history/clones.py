@@ -11,12 +11,13 @@ import re
 import shutil
 import subprocess
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from labelkit.runtime.cache import cache_folder
+from labelkit.runtime.cache import cache_folder, make_room_for
 from labelkit.runtime.errors import InputError, login_in, without_credentials
 from labelkit.runtime.progress import Advance, task
 from labelkit.runtime.scratch import locked
@@ -60,6 +61,16 @@ _CREDENTIAL_HELPER = (
 _ASKING_HELPER = r"""!f() { ask=${GIT_ASKPASS-$(git config core.askPass || echo "$SSH_ASKPASS")}
     test "$1" = get -a -n "$ask" && printf 'password=%s\n' "$("$ask" 'Password: ')"; }; f"""
 _SSH = re.compile(r"(?:git\+ssh|ssh\+git|ssh)://", re.IGNORECASE)
+
+
+@contextmanager
+def kept_in_cache(git_dir: Path) -> Iterator[None]:
+    """If this is one of the cache's clones, no run drops it until the block ends."""
+    with ExitStack() as held:
+        if (git_dir / _SEAL).exists():
+            with suppress(OSError):
+                held.enter_context(locked(git_dir, shared=True))
+        yield
 
 
 def is_url(source: str | os.PathLike[str]) -> bool:
@@ -118,6 +129,7 @@ def cached_clone(url: str) -> Path:
     digest = hashlib.sha256(os.fsencode(remote.url)).hexdigest()[:16]
     clone = cache_folder("clones") / f"{project_name(remote.url)[:100]}-{digest}.git"
     (lock := clone.with_suffix(".lock")).touch()
+    make_room_for(clone)
     with task(f"Fetching {remote.url}") as remote.advance, locked(lock):
         partial = clone.with_suffix(".partial")
         shutil.rmtree(partial, ignore_errors=True)

@@ -6,6 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from labelkit.history.git import Git, GitError, GitProcess
+from labelkit.runtime.errors import some_of
+
+MAX_MESSAGE_LENGTH = 100_000
 
 _FIELDS = 7
 _CHERRY_PICK = re.compile(r"cherry picked from commit ([\da-f]{40,64})")
@@ -55,15 +58,27 @@ def _stream_commits(git: Git, revisions: Iterable[str], *options: str) -> Iterat
                     (email or name).lower(),
                     _time(at),
                     _time(ct),
-                    text,
+                    text if len(text) < MAX_MESSAGE_LENGTH else _start_and_end(text),
                 )
                 for head, parents, email, name, at, ct, text in records
             ]
 
 
+def _start_and_end(message: str) -> str:
+    """The subject is at the start, and the trailers are at the end."""
+    half = MAX_MESSAGE_LENGTH // 2
+    return f"{message[: half - 1]}\n{message[-half:]}"
+
+
 def _time(text: str) -> int:
     # git prints nothing for a date that an old importer mangled.
     return int(text or 0)
+
+
+def long_message_notes(commits: Iterable[Commit]) -> list[str]:
+    cut = [commit.id[:12] for commit in commits if len(commit.message) == MAX_MESSAGE_LENGTH]
+    limit = f"the limit of {MAX_MESSAGE_LENGTH:,} characters"
+    return [f"Of messages past {limit}, only the start and the end were read: {some_of(cut, 3)}."] * bool(cut)
 
 
 class CommitGraph(dict[str, Commit]):

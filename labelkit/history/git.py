@@ -9,21 +9,26 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from io import BufferedReader
 from tempfile import TemporaryFile
 from typing import IO, NoReturn, cast
 
+from labelkit.history.clones import kept_in_cache
 from labelkit.history.location import Location
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.scratch import Scratch
 
 MAX_TREE_LISTING_BYTES = 256 << 20
 """About two million files in one commit. A few nested trees can stand for billions."""
+MAX_CHANGED_FILES = 500_000
+# git holds all of a commit's changes before it prints one, so only its memory can stop it at the limit.
+_DIFF_HEAP_BYTES = 768 << 20
 _ROOM_BYTES = 1 << 18
 # git takes a larger file for binary without loading it, and maps only so much of the packs at a time.
 _MEMORY_SETTINGS = "bigFileThreshold = 16m\npackedGitWindowSize = 128m\npackedGitLimit = 768m\n"
@@ -56,7 +61,9 @@ def encode(text: str) -> bytes:
 class Git:
     def __init__(self, location: Location) -> None:
         self._location = location
-        self._folder = Scratch()
+        self._folder, held = Scratch(), ExitStack()
+        held.enter_context(kept_in_cache(location.git_dir))
+        weakref.finalize(self, held.close)
         self._scratch = self._folder.path
         self._environment = {name: text for name, text in os.environ.items() if not name.startswith("GIT_")}
         self._environment |= {
@@ -103,6 +110,11 @@ class Git:
             stderr=stderr,
             bufsize=1 << 16,
         )
+        if sys.platform == "linux" and "diff-tree" in arguments:
+            import resource
+
+            with suppress(OSError, ValueError):  # It has ended, or has a lower limit.
+                resource.prlimit(process.pid, resource.RLIMIT_DATA, (_DIFF_HEAP_BYTES, _DIFF_HEAP_BYTES))
         self._started.append(weakref.ref(process))
         return process
 
@@ -116,7 +128,13 @@ class Git:
         """Say why git stopped. A want of memory or disk must not pass for a damaged object."""
         errors.seek(0)
         reason = " ".join(decode(errors.read()[-300:]).split())
-        if status < 0 or "out of memory" in reason.lower():
+        if "out of memory" in reason.lower():
+            raise InputError(
+                f"git ran out of memory on {self._location.name} ({reason}). If memory is limited, run this "
+                "with more, or with fewer --jobs. Otherwise a commit changes far more than the limit of "
+                f"{MAX_CHANGED_FILES:,} files: use a copy of the repository without it."
+            )
+        if status < 0:
             raise InputError(
                 f"git was stopped on {self._location.name} ({reason or signal.strsignal(-status)}). "
                 "If it met a limit on memory, run this with more, or with fewer --jobs."

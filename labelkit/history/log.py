@@ -15,12 +15,12 @@ from labelkit.history.changes import (
     FileChange,
     Pair,
     Records,
+    SuffixDiffer,
     file_name,
     listing_options,
     parse_listing,
     raw_records,
     renamed_files,
-    suffix_patterns,
 )
 from labelkit.history.commits import Commit, CommitGraph, cherry_picked_from
 from labelkit.history.git import decode
@@ -132,7 +132,8 @@ def list_changes(
     repository: Repository, commits: Sequence[Commit], suffixes: Sequence[str] = ()
 ) -> dict[str, list[FileChange]]:
     """What a few commits changed against their first parents, without reading the rest of history."""
-    differ = Differ(repository.git, *listing_options(suffixes))
+    git, options = repository.git, listing_options()
+    differ = SuffixDiffer(git, suffixes, *options) if suffixes else Differ(git, *options)
     listed = differ.changes([commit.with_first_parent for commit in commits])
     return {c.id: with_rewritten_moves(own, repository.blobs) for c, own in zip(commits, listed, strict=True)}
 
@@ -166,7 +167,7 @@ class History:
         self._tips = tips
         self._bits = {release: 1 << index for index, release in enumerate(timeline.all_releases)}
         self._parts: dict[frozenset[str], FileHistory] = {}
-        self._merge_differ = Differ(repository.git, "-z", "--", *suffix_patterns(suffixes))
+        self._merge_differ = Differ(repository.git, "-z")
         self._merge_listings: dict[str, str] = {}
         # git does the work, so threads are enough. The caller's own core joins in when it has to wait.
         self._threads = ThreadPoolExecutor(worker_count(jobs) - 1) if worker_count(jobs) > 1 else None
@@ -259,7 +260,8 @@ class History:
     def records(self, pairs: Sequence[Pair]) -> Iterator[Records]:
         """As `Differ.records`, for commits with their first parents. Only merges need git."""
         plain = self._listings
-        merges = self._merge_differ.records([pair for pair in pairs if pair[0] not in plain])
+        listed = self._merge_differ.records([pair for pair in pairs if pair[0] not in plain])
+        merges = ([record for record in own if record[1].lower().endswith(self.suffixes)] for own in listed)
         return (raw_records(plain[commit]) if commit in plain else next(merges) for commit, _ in pairs)
 
     def missing_behind(self, release: ReleaseCommit) -> list[tuple[str, str]]:
@@ -304,19 +306,14 @@ class History:
         return listings
 
     def _list(self, commits: list[Commit], line_counts: bool) -> dict[str, str]:
-        git, options = self.repository.git, listing_options(self.suffixes, line_counts)
+        git, options = self.repository.git, listing_options(line_counts)
         pairs = [commit.with_first_parent for commit in commits]
 
         def ask_git(todo: list[tuple[str, str | None]]) -> Iterator[tuple[tuple[str, str | None], str]]:
-            return zip(todo, map(decode, Differ(git, *options, settings=()).diffs(todo)), strict=True)
+            return zip(todo, map(decode, SuffixDiffer(git, self.suffixes, *options).diffs(todo)), strict=True)
 
         def is_whole(listing: str) -> bool:
             return not git.stand_ins or git.stand_ins.isdisjoint(listing.split(" "))
 
-        # Trees alone are compared about as fast as the cache is read.
-        listed = (
-            self.repository.cache.fill(" ".join(options), pairs, ask_git, is_whole)
-            if line_counts
-            else ask_git(pairs)
-        )
+        listed = self.repository.cache.fill(" ".join([*options, *self.suffixes]), pairs, ask_git, is_whole)
         return {commit: listing for (commit, _), listing in listed}

@@ -7,6 +7,7 @@ from typing import Any
 from labelkit.fixes.finding import FixSources
 from labelkit.fixes.messages import names_an_issue
 from labelkit.history.aliases import unit_name
+from labelkit.history.commits import long_message_notes
 from labelkit.history.releases import at_candidates, release_notes
 from labelkit.mining.features import files_with_parse_errors
 from labelkit.mining.project import Past, Project
@@ -72,6 +73,7 @@ class Coverage:
         timeline, modules, gaps = project.history.timeline, project.modules, Gaps.of(project, undecided)
         issues = sources.issues
         notes = [*gaps.notes, *release_notes(timeline.releases, timeline.skipped_tags), *modules.notes]
+        notes += long_message_notes(project.history.graph.values())
         return cls(
             fixes_from=sources.name,
             fix_counts=project.fixes.counts,

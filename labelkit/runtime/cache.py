@@ -3,26 +3,68 @@
 import hashlib
 import marshal
 import os
+import shutil
 import sqlite3
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
+from labelkit.runtime.errors import InputError
+from labelkit.runtime.scratch import locked
+
 K = TypeVar("K")
 
+DEFAULT_GIGABYTES = 10
+
 _BATCH = 500
+# Only what labelkit made, since LABELKIT_CACHE may name a folder that holds more.
+_ENTRIES = (f"results/*-{'[0-9a-f]' * 12}.sqlite", f"clones/*-{'[0-9a-f]' * 16}.git")
+# A run that has just fetched a clone has yet to open it.
+_SECONDS_OF_GRACE = 600
 
 
 def cache_folder(name: str) -> Path:
     """A sub-folder of `LABELKIT_CACHE`, or of the user's cache folder, made if need be."""
-    from platformdirs import user_cache_dir
-
-    folder = Path(os.environ.get("LABELKIT_CACHE") or user_cache_dir("labelkit")) / name
+    folder = _top_folder() / name
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def _top_folder() -> Path:
+    from platformdirs import user_cache_dir
+
+    return Path(os.environ.get("LABELKIT_CACHE") or user_cache_dir("labelkit"))
+
+
+def make_room_for(entry: Path) -> None:
+    """Mark a clone or a project's results as used, and drop those used longest ago until the rest fit."""
+    room, used = _limit(), {}
+    with suppress(OSError):
+        os.utime(entry)
+    for path in chain.from_iterable(map(_top_folder().glob, _ENTRIES)):
+        with suppress(OSError):  # Another run may drop it.
+            used[path] = path.stat().st_mtime, sum(file.lstat().st_size for file in [path, *path.rglob("*")])
+    excess = sum(size for _, size in used.values()) - room
+    for path, (last_use, size) in sorted(used.items(), key=lambda item: item[1]):
+        if excess <= 0 or time.time() - last_use < _SECONDS_OF_GRACE:
+            break
+        # A clone is locked while it is read.
+        with suppress(OSError), locked(path, wait=False):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+            excess -= size
+
+
+def _limit() -> float:
+    setting = os.environ.get("LABELKIT_CACHE_GB") or str(DEFAULT_GIGABYTES)
+    with suppress(ValueError):
+        if float(setting) >= 0:
+            return float(setting) * 1e9
+    raise InputError(f"LABELKIT_CACHE_GB is `{setting}`. Give a number of gigabytes, such as 20 or 0.5.")
 
 
 class Cache:
@@ -37,6 +79,8 @@ class Cache:
         self._file: Path | None = None
         with suppress(OSError):
             self._file = cache_folder("results") / f"{project}-{_build()}.sqlite" if project else None
+        if self._file:
+            make_room_for(self._file)
 
     def fill(
         self,

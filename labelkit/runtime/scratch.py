@@ -13,10 +13,10 @@ _PREFIX = "labelkit-scratch-"
 
 
 @contextmanager
-def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
+def locked(path: Path, *, wait: bool = True, shared: bool = False) -> Iterator[None]:
     """Hold a file or folder until the block or the process ends, leaving no lock file behind.
 
-    Without `wait`, raises `BlockingIOError` if another run holds it.
+    Without `wait`, raises `BlockingIOError` if another run holds it. Many can hold it `shared`.
     """
     if sys.platform == "win32":
         yield
@@ -25,7 +25,7 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
 
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
         yield
     finally:
         os.close(descriptor)

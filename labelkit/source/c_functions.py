@@ -27,7 +27,7 @@ _TEMPLATE = re.compile(rb"(?:template\s*+%b\s*+)++" % _ANGLES)
 _DELIMITER = re.compile(rb"[{};]")
 _ENDS_A_LINE = re.compile(rb"[ \t]*+\n(?!\s*+[;,)])")
 _NEXT_DIRECTIVE = re.compile(rb"\s*+\x01[^\x01]*+\x01")
-_DECISION = re.compile(rb"\b(?:if|for|while|case|catch)\b|\?")
+_DECISION = re.compile(rb"[?ifwc](?:(?<=\?)|(?<!\w.)(?:(?<=i)f|(?<=f)or|(?<=w)hile|(?<=c)a(?:se|tch))\b)")
 
 _OPERATOR = re.compile(rb"\boperator\b\s*+(?:\(\s*+\)|[\w\s:]++%b[\s*&]*+|[^(;]{1,200}+)(?=\s*+\()" % _ANGLES)
 _NOISE = re.compile(

@@ -4,6 +4,7 @@ Labels and SZZ see through these. TSILI does not: its equality stays strict.
 """
 
 import re
+from functools import lru_cache
 
 from labelkit.source.languages import Language
 from labelkit.source.patterns import nested
@@ -28,11 +29,14 @@ _LAST_SEMICOLON = re.compile(rb";(?=[ \t]*+\x01)")
 _WRAPPED_VALUE = re.compile(
     rb"((?:=(?<![=!<>]=)|=>|return(?<!\wreturn))\s*+)\((%b)\)(?=\s*+[;\x01])" % _INSIDE
 )
-_WRAPPED_CONDITION = re.compile(rb"(\b(?:if|elif|while)\s*+)\((%b)\)(?=\s*+:\x01)" % _INSIDE)
+_WRAPPED_CONDITION = re.compile(
+    rb"((?:if(?<!\wif)|elif(?<!\welif)|while(?<!\wwhile))\s*+)\((%b)\)(?=\s*+:\x01)" % _INSIDE
+)
 _ONE_PARAMETER = re.compile(rb"\((\s*+[\w$]++\s*+)\)(?=\s*+[-=]>)")
+# A pattern that starts with a class or a literal is tried only where that stands.
 _WITHOUT_BRACES = re.compile(
-    rb"((?:(?:if|for|foreach|while)(?<![\w.$]if)(?<![\w.$]for)\s*+\((?:%b)?\)"
-    rb"|else(?<![\w.$#]else)\b)(?=\s*+[\w$*(+-]))"
+    rb"([ifwe](?:(?:(?<=i)f|(?<=f)or(?:each)?|(?<=w)hile)(?<![\w.$]if)(?<![\w.$]for)\s*+\((?:%b)?\)"
+    rb"|(?<=e)lse(?<![\w.$#]else)\b)(?=\s*+[\w$*(+-]))"
     rb"(?!\s*+(?:if|for|foreach|while|do|switch|try)\b)"
     rb"((?:[^{};#\x01e]++|e(?!lse\b(?<!\welse)))*+(?:;|(?=\x01|else)))" % _INSIDE
 )
@@ -54,6 +58,7 @@ def without_style(language: Language, skeleton: Skeleton) -> Skeleton:
     return Skeleton(_WRAPPED_VALUE.sub(rb"\1 \2", _TRAILING_COMMA.sub(b"", text)), literals)
 
 
+@lru_cache(1 << 12)
 def _double_quoted(literal: bytes, interpolates: bool) -> bytes:
     found = _QUOTED.fullmatch(literal)
     if not found or (interpolates and _INTERPOLATES.search(literal)):

@@ -30,7 +30,9 @@ class Rules:
                 line for line, places in step.lines.items() if only is None or not only.isdisjoint(places)
             ]
             for source, patch in step.patches if asked else ():
-                if lines := maybe_relaid(patch, asked, cache(partial(self._lineage.blobs.lines, source.blob))):
+                if lines := maybe_relaid(
+                    patch, asked, cache(partial(self._lineage.blobs.lines, source.blob))
+                ):
                     hopes.append((step, source, patch, lines))
         for step, source, patch, lines in self._code.ahead_of(
             hopes, lambda hope: (hope[0].revision, hope[1])

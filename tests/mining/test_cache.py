@@ -1,11 +1,16 @@
+import gc
+import os
 import random
 import sqlite3
+import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 import labelkit
 from labelkit.commands.publishing import output_files
+from labelkit.history import Repository
 from labelkit.runtime.cache import Cache, cache_folder
 from tests.support.cart import CART, FAULTY, FIXED, TAX, TAX_CODE, extended
 
@@ -75,3 +80,42 @@ def test_workers_give_the_same_files(shop, tmp_path, monkeypatch):
     monkeypatch.setenv("LABELKIT_CACHE", str(tmp_path / "empty"))
     monkeypatch.setattr("labelkit.source.analysis._BATCH_BYTES", 1)
     assert dict(output_files(labelkit.mine(shop, jobs=2))) == expected
+
+
+def stored(project, days_ago):
+    """A project's results of about 100 kB."""
+    Cache(project).get("key", lambda: bytes(100_000))
+    (file,) = cache_folder("results").glob(f"{project}-*")
+    os.utime(file, (time.time() - days_ago * 86_400,) * 2)
+    return file
+
+
+def test_what_was_used_longest_ago_is_dropped_until_the_rest_fits(monkeypatch):
+    oldest, older, old = stored("a", 3), stored("b", 2), stored("c", 1)
+    (foreign := cache_folder("results") / "notes.sqlite").write_bytes(bytes(500_000))
+    os.utime(foreign, (0, 0))
+    monkeypatch.setenv("LABELKIT_CACHE_GB", "0.00025")
+    assert Cache("a").get("key", lambda: None) == bytes(100_000)
+    assert [file.exists() for file in (oldest, older, old, foreign)] == [True, False, True, True]
+
+
+def test_a_clone_is_dropped_only_when_no_run_reads_it(shop, monkeypatch):
+    monkeypatch.setenv("LABELKIT_CACHE_GB", "0")
+    url = Path(shop).as_uri()
+    repository = Repository(url)
+    clone = repository.location.git_dir
+    os.utime(clone, (0, 0))
+    Cache("other")
+    assert len(repository.graph()) == 2
+    del repository
+    gc.collect()
+    Cache("other")
+    assert not clone.exists()
+    assert len(Repository(url).graph()) == 2
+
+
+@pytest.mark.parametrize("setting", ["5 GB", "-1", "nan"])
+def test_a_size_that_is_no_number_is_refused(shop, monkeypatch, setting):
+    monkeypatch.setenv("LABELKIT_CACHE_GB", setting)
+    with pytest.raises(labelkit.InputError, match="Give a number of gigabytes"):
+        mined(shop)

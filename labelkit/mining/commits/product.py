@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from labelkit.history import Commit, FileChange, Repository
-from labelkit.history.changes import Differ, suffix_patterns
+from labelkit.history.changes import SuffixDiffer
 from labelkit.history.git import encode
 from labelkit.history.log import History, list_changes
 from labelkit.history.patches import Patch
@@ -134,7 +134,7 @@ def _changed_file(change: FileChange, text: bytes, patch: Patch | None) -> Chang
 
 def patch_texts(repository: Repository, wanted: Sequence[tuple[Commit, Sequence[str]]]) -> Iterator[str]:
     """For each commit, what `git diff` prints for these paths."""
-    differ = Differ(repository.git, "-p", "-M", "--", *suffix_patterns(SOURCE_SUFFIXES), settings=())
+    differ = SuffixDiffer(repository.git, SOURCE_SUFFIXES, "-p", "-M")
     diffs = differ.diffs([commit.with_first_parent for commit, _ in wanted])
     for (_, paths), diff in zip(wanted, diffs, strict=True):
         endings = tuple(b" b/" + encode(path) for path in paths)
