@@ -41,13 +41,22 @@ def dataset_rows(dataset: Dataset, groups: Sequence[GroupFacts]) -> list[LabelRo
         functions, hashes = release.identifiers.get("function", repeat("")), release.hashes or repeat(None)
         labels = ((label,) for label in release.labels)
         rows += map(LabelRow, repeat(release.name), release.modules or (), functions, hashes, labels)
-    # Where the data set has two functions of one name, a group tells them apart by fuller names.
-    hash_of = {key: group.get("hash") for group in groups for key in row_keys(group)}
-    unmet = hash_of.keys() - (row[:3] for row in rows) if hash_of else ()
-    fuller = {(*key[:2], hash_of[key]): key[2] for key in unmet}
-    if not fuller:
-        return rows
-    return [row._replace(function=fuller.get((*row[:2], row.hash), row.function)) for row in rows]
+    return _with_fuller_names(rows, groups) if groups and dataset.level == "method" else rows
+
+
+def _with_fuller_names(rows: list[LabelRow], groups: Sequence[GroupFacts]) -> list[LabelRow]:
+    """Where a data set has two functions of one name, its groups tell them apart by their own names."""
+    known, places = {row[:3] for row in rows}, defaultdict(list)
+    for at, row in enumerate(rows):
+        places[row[:2]].append(at)
+    for group in groups:
+        for key, member in zip(row_keys(group), group["rows"], strict=True):
+            # Read from a folder, such rows have no hash.
+            alike = (at for at in places[key[:2]] if rows[at].hash in (group["hash"], None))
+            fitting = (at for at in alike if rows[at].labels == (member["label"],))
+            if key not in known and (found := next(fitting, None)) is not None:
+                rows[found] = LabelRow(*key, group["hash"], rows[found].labels)
+    return rows
 
 
 def row_keys(group: GroupFacts) -> list[tuple[str, str, str]]:

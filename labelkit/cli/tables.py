@@ -23,7 +23,7 @@ def table_lines(rows: Sequence[Sequence[str]], numeric: Sequence[bool], width: i
         return width - sum(widths.values()) - len(_GAP) * (len(widths) - 1)
 
     while len(least) > 1 and spare(least) < 0:
-        del least[max(least, key=lambda at: (least[at], at))]
+        del least[max(least, key=lambda at: (widths[at], at))]
     kept, below = dict(least), [at for at in widths if at not in least]
     for at in sorted(kept, key=widths.__getitem__):
         kept[at] = min(widths[at], kept[at] + spare(kept))

@@ -10,6 +10,7 @@ from labelkit.commands.mine import mine
 from labelkit.commands.predict import predict
 from labelkit.commands.publishing import Destination, Output
 from labelkit.example import ROLLED_BACK, build_example
+from labelkit.history.location import remember_repository
 from labelkit.results.base import Result
 from labelkit.results.demo import DemoCounts, DemoResult
 from labelkit.runtime.arguments import checked
@@ -67,4 +68,7 @@ def demo(*, jobs: int | None = None, output: Output = None, overwrite: bool = Fa
     for _, step in steps:
         step.output = None  # The scratch folder is gone.
     counts = DemoCounts(*(one.summary["counts"]["inconsistent"] for one in (by_dates, by_content)))
-    return destination.publish(DemoResult(project="shop", counts=counts, steps=steps, contents=contents))
+    result = destination.publish(DemoResult(project="shop", counts=counts, steps=steps, contents=contents))
+    if result.output:
+        remember_repository(result.project, (result.output / repo.name).resolve())
+    return result

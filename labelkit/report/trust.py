@@ -1,5 +1,6 @@
 """How far to trust a run's labels, read from its summary."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -108,7 +109,10 @@ def _releases(summary: _Summary) -> Iterator[Check]:
     elif releases and "median_days_to_fix" in summary:
         yield Check("Young releases", f"None of the {len(releases):,}.{because}")
     if tags := summary["skipped"].get("tags"):
-        finding = f"Not taken as releases: {len(tags):,} ({some_of(tags, 3)})."
+        finding = f"Not taken as releases: {len(tags):,}." + "".join(
+            f" {some_of((tag for tag in tags if tags[tag] == reason), 2)}: {reason}."
+            for reason, _ in Counter(tags.values()).most_common(2)
+        )
         yield Check("Left-out tags", finding, "If one was a release, add it with `--release NAME=TAG`.")
 
 

@@ -245,7 +245,7 @@ class ComparisonResult(Result):
     def next_command(self, with_folders: bool) -> str:
         """A page may be passed on, so it names no folder of this machine."""
         words = (
-            word if isinstance(word, str) or with_folders else word.resolve().name for word in self.arguments
+            word if isinstance(word, str) or with_folders else word.name or "." for word in self.arguments
         )
         return shlex.join(["labelkit", "mine", *map(str, words)])
 
@@ -360,11 +360,14 @@ def buggy_by_release(findings: Findings) -> list[Chart]:
         age = "young release" if release.get("young") else "mature release"
         shares.setdefault(age, [0] * len(releases))[index] = release["buggy"] / max(1, release["rows"])
     young = "A young release has not had the time to reveal its bugs." if len(shares) > 1 else ""
+    units = "functions" if findings.of_functions else "modules"
     return [
-        Chart("Modules by release", "", Columns(names, sizes, "Modules", colours=[VERMILION, SKY])),
         Chart(
-            "Share of buggy modules by release",
+            f"{units.title()} by release", "", Columns(names, sizes, units.title(), colours=[VERMILION, SKY])
+        ),
+        Chart(
+            f"Share of buggy {units} by release",
             young,
-            Columns(names, shares, "Buggy modules", shares=True, colours=[BLUE, SKY]),
+            Columns(names, shares, f"Buggy {units}", shares=True, colours=[BLUE, SKY]),
         ),
     ]

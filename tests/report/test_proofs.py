@@ -330,7 +330,7 @@ def test_what_was_left_out_is_counted_and_no_warning_is_lost(repo):
     repo.commit("Release", tag="v1.0")
     result = labelkit.mine(repo, jobs=1)
     checks = {check.topic: check for check in trust_section(result).checks}
-    assert "1 (v1.0-rc1)" in checks["Left-out tags"].finding
+    assert "1. v1.0-rc1: a candidate" in checks["Left-out tags"].finding
     assert "1 test" in checks["Left-out files"].finding
     assert "metrics are empty: 1" in checks["Gaps"].finding
     assert "No commit looks like a fix" in checks["Note"].finding

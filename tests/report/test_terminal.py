@@ -45,5 +45,6 @@ def test_explain_joins_the_releases_that_agree_and_fits_80_columns(repo, cli, mo
         )
     cli("mine", repo, "--jobs", 1, "-o", "out")
     lines = cli("explain", "out", "Cart", "--release", "1.24").stdout.splitlines()
-    assert [line.split("  ")[0] for line in lines[3:5]] == ["1.0 to 1.8", "1.9 to 1.24"]
+    assert [line.split("  ")[0] for line in lines[3:6]] == ["1.0 to 1.8", "1.9 to 1.19", "1.20 to 1.24"]
+    assert lines[5].endswith("YES"), "the young ones stand apart"
     assert max(map(len, lines[:-1])) <= 80

@@ -179,20 +179,18 @@ def _by_dates(past: Past, stories: Sequence[Story]) -> None:
 
 
 def _by_false_fixes(past: Past, stories: Sequence[Story]) -> None:
-    """No later fix found a fault in this code, so the label may stem from one that mended nothing here."""
+    """Where no later fix mended anything in this module, the label can only stem from one that did not."""
+    stories = [story for story in stories if story.focused_fixes == story.later_fixes]
     labeller_rules.read_for_false_fixes(past, (fixed for story in stories for fixed in story.later_fixes))
     for story in stories:
         causes = [labeller_rules.false_fix(story, fixed) for fixed in story.later_fixes]
-        if all(causes):
-            story.group.causes += filter(None, causes)
-        elif causes[0]:
-            story.group.causes.append(causes[0]._replace(is_guess=True))
+        story.group.causes += filter(None, causes) if all(causes) else ()
 
 
 def _first_faults(past: Past, stories: Sequence[Story]) -> dict[Story, tuple[FixedFile, str]]:
     """The earliest later fix whose fault is in each group's code. Most are found in the first round."""
     found: dict[Story, tuple[FixedFile, str]] = {}
     for start, stop in ((0, 1), (1, 4), (4, None)):
-        fixes = {story: story.later_fixes[start:stop] for story in stories if story not in found}
+        fixes = {story: story.focused_fixes[start:stop] for story in stories if story not in found}
         found |= {story: next(iter(own.items())) for story, own in _holding(past, fixes).items() if own}
     return found

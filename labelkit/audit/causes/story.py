@@ -15,6 +15,7 @@ from labelkit.mining.project import Past
 from labelkit.source import parse
 from labelkit.source.analysis import Job
 
+_MOST_FILES = 10
 UNKNOWN = "?"
 """Stands for the hash of a blob that cannot be read."""
 
@@ -82,10 +83,23 @@ class Story:
         """The fixes made after the first buggy release, by date."""
         return self._later(self.fixes)
 
+    @property
+    def fixes_are_known(self) -> bool:
+        """Or else they are the commits whose messages say so."""
+        return bool(self.past.fixes.issues or self.past.fixes.are_listed or self.knows_its_fixes)
+
+    @cached_property
+    def focused_fixes(self) -> list[FixedFile]:
+        """The later fixes, without those of many files that are known only by a word in their message."""
+        if self.fixes_are_known:
+            return self.later_fixes
+        weighed = self.past.faults.requests(self.later_fixes)
+        return [fixed for fixed in self.later_fixes if len(weighed[fixed][1]) <= _MOST_FILES]
+
     @cached_property
     def likely_fixes(self) -> list[FixedFile]:
         """With no tracker to say which issues were bugs, a label may stem from any commit that names one."""
-        if self.past.fixes.issues or self.past.fixes.are_listed or self.knows_its_fixes:
+        if self.fixes_are_known:
             return self.later_fixes
         known = {fixed.fix.commit.id for fixed in self.fixes}
         others = [

@@ -46,7 +46,7 @@ function tableRow([rows, proofs, fixes]) {
   return {
     rows, proofs, fixes, module, function: name,
     weight: [+own.some((group) => causeNames(group)[0] !== "unexplained"), inconsistent, mostBugs, numbers[0]],
-    values: [module, ...(ofFunctions ? [name] : []), count(() => true), ...numbers, ...(groups.length ? [causes] : [])],
+    values: [...(ofFunctions ? [name] : []), module, count(() => true), ...numbers, ...(groups.length ? [causes] : [])],
     text: () => [
       rows.map((row) => [data.texts[row[1]], data.texts[row[2]]]), causes,
       proofs.map((proof) => [data.issues[proof[3]].slice(0, 2), [proof[4], ...proof[5]].map(commitText)]),
@@ -55,11 +55,11 @@ function tableRow([rows, proofs, fixes]) {
     cells() {
       const choose = (text) => element("a", { href: address({ module, function: name }) }, text);
       return [
+        ofFunctions && element("td", { class: "function" }, choose(name)),
         moduleCell(module, ofFunctions ? undefined : choose),
-        ofFunctions && element("td", { class: "long" }, choose(name)),
         element("td", { class: "number" }, compared ? count(() => true) : strip(rows, count(() => true))),
         numbers.map((value) => element("td", { class: "number" }, value)),
-        groups.length > 0 && element("td", { class: "cause" }, causes),
+        groups.length > 0 && element("td", {}, causes.replaceAll(", ", ",\n")),
       ];
     },
   };
@@ -134,7 +134,7 @@ function verdict(cell, labeller) {
     ? [`Labelled by ${name}.`, meaning, !bugs && "No known fix does that here."]
     : ["The data set gives this label, and does not say which fix it stems from."];
   if (!cell.letter) basis.push("Its code was not found, so it could not be compared.");
-  if (release.young) basis.push("The release is too young to have revealed its bugs.");
+  if (release.young && !bugs) basis.push("The release is too young to have revealed its bugs.");
   const when = release.date ? ` (${release.date})` : "";
   return [
     element("p", { class: "verdict" }, label, ` in ${release.name}${when}${bugs > 1 ? `, with ${bugs} bugs` : ""}.`),
@@ -164,7 +164,7 @@ function inconsistency(group, cells, labeller) {
 }
 
 {
-  const columns = { module: "", ...(ofFunctions && { function: "" }), releases: "number" };
+  const columns = { ...(ofFunctions && { function: "" }), module: "", releases: "number" };
   for (const { name } of labellers) columns[compared ? `buggy by ${name}` : "buggy in"] = "number";
   if (!compared) columns["most bugs"] = "number";
   if (groups.length) Object.assign(columns, { inconsistent: "number", cause: "" });
