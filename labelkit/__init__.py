@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from labelkit.commands.predict import predict
     from labelkit.commands.scan import scan
     from labelkit.commands.szz import szz
+    from labelkit.commands.validate import validate
     from labelkit.mining.labels import Label
 
 __all__ = [
@@ -46,6 +47,7 @@ __all__ = [
     "scan",
     "show_progress",
     "szz",
+    "validate",
 ]
 
 

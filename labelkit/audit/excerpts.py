@@ -1,5 +1,6 @@
 """The code behind a label: the faulty lines in the release, and what the fix changed."""
 
+import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from labelkit.history.patches import Patch
 from labelkit.runtime.progress import track
 from labelkit.source import SOURCE_SUFFIXES
 
+CHANGES_FILE = "excerpts.json"
 MOST_LINES = 40
 """Of one excerpt."""
 MOST_TOTAL_LINES = 150_000
@@ -94,6 +96,15 @@ def _read(
         }
         excerpt = _faulty_lines(proof.module, source, numbers) if numbers else None
         yield proof, Code(excerpt, tuple(_change(hunks, faulty, proof.module)))
+
+
+def changes_json(code: Mapping[Proof, Code]) -> bytes:
+    """By fix and module, what the fix changed there. With it, `validate` needs no repository."""
+    saved: dict[str, dict[str, list[Excerpt]]] = {}
+    for proof, (_, change) in code.items():
+        own = saved.setdefault(proof.fix, {}).setdefault(proof.module, [])
+        own += [excerpt for excerpt in change if excerpt not in own]
+    return json.dumps({"changes": saved}, separators=(",", ":")).encode() + b"\n"
 
 
 def line_numbers(ranges: str) -> list[int]:

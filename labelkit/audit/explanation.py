@@ -90,12 +90,12 @@ class Explanation:
 def explain_module(
     folder: Path, asked: str, release: str | None, repo: RepositorySource | None
 ) -> Explanation:
-    summary = _read_json(folder, "summary.json")
+    summary = read_json(folder, "summary.json")
     if summary.get("options", {}).get("level") == "commit" and "projects" not in summary:
         if release is not None:
             raise InputError(f"The rows of {folder} are commits, which have no release. Leave --release out.")
         return _explain_commit(folder, summary["project"], asked, repo)
-    evidence = _read_json(folder, EVIDENCE_FILE)
+    evidence = read_json(folder, EVIDENCE_FILE)
     rows, labellers = _read_rows(folder, [one for own in evidence["labellings"] for one in own["groups"]])
     units = _units_meant(asked, by_unit(rows, evidence["moved"]))
     if len(units) > 1:
@@ -177,7 +177,7 @@ def _explain_commit(folder: Path, project: str, asked: str, repo: RepositorySour
         )
     [(commit, (part, at))] = rows.items()
     is_mined = (folder / EVIDENCE_FILE).exists()
-    evidence = _read_json(folder, EVIDENCE_FILE) if is_mined else {"commits": {}, "issues": {}}
+    evidence = read_json(folder, EVIDENCE_FILE) if is_mined else {"commits": {}, "issues": {}}
     grouped = [] if is_mined else _table(folder / "inconsistent.csv").rows
     causes = [
         CauseRow(None, None, None, row[-1], twins, "These have the same patch and the other label.", False)
@@ -218,7 +218,7 @@ def _titles(proofs: Iterable[Proof], evidence: dict[str, Any]) -> dict[str, str]
     return {proof.issue: issues[proof.issue]["title"] for proof in proofs if proof.issue in issues}
 
 
-def _read_json(folder: Path, name: str) -> Any:
+def read_json(folder: Path, name: str) -> Any:
     try:
         content = json.loads((folder / name).read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -243,23 +243,32 @@ def _commit_rows(roles: dict[str, str], evidence: dict[str, Any]) -> list[Commit
 def _code_of(
     proofs: Sequence[Proof], project: str, releases: Sequence[ReleaseFacts], repo: RepositorySource | None
 ) -> dict[Proof, Code] | None:
-    """From `repo`, or else from where the project was last read or from the current folder."""
-
-    def read(source: RepositorySource) -> dict[Proof, Code]:
-        with Repository(source) as repository:
-            if not all(repository.resolve([proof.fix for proof in proofs])):
-                raise InputError(
-                    f"{repository.name} lacks the fixes of {project}. Give --repo a full clone of it."
-                )
-            return read_code(repository, releases, proofs)
-
     if not proofs:
         return {}
+    if not (repository := reach_repository(project, [proof.fix for proof in proofs], repo)):
+        return None
+    with repository:
+        return read_code(repository, releases, proofs)
+
+
+def reach_repository(
+    project: str, commits: Sequence[str], repo: RepositorySource | None
+) -> Repository | None:
+    """One that has these commits: `repo`, or else where the project was last read or the current folder."""
+
+    def checked(source: RepositorySource) -> Repository:
+        repository = Repository(source)
+        if not all(repository.resolve(commits)):
+            raise InputError(
+                f"{repository.name} lacks the fixes or releases of {project}. Give --repo a full clone of it."
+            )
+        return repository
+
     if repo is not None:
-        return read(repo)
+        return checked(repo)
     for source in filter(None, (remembered_repository(project), Path())):
         with suppress(InputError):
-            return read(source)
+            return checked(source)
     return None
 
 

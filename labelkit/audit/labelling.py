@@ -1,7 +1,7 @@
 """Label a repository in one way or several, and audit the labels: what `mine` and a bare `scan` do."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import combinations, groupby
@@ -12,6 +12,8 @@ from cpdp.confusion import mcc
 from labelkit.audit.causes import explain_groups
 from labelkit.audit.findings import Background, Findings, commits_in, describe_audit, describe_background
 from labelkit.audit.locating import source_lines
+from labelkit.audit.rating.corrections import NO_CORRECTIONS, Corrections, correct_releases
+from labelkit.audit.rating.ratings import Rating
 from labelkit.audit.tsili import Found, Row, find_inconsistencies
 from labelkit.datasets import Dataset
 from labelkit.datasets.tables import Table
@@ -65,6 +67,7 @@ class Labelling:
     """By labeller. All have the same rows."""
     not_applicable: dict[str, str]
     undecided: dict[Unit, str]
+    corrections: Corrections
 
     @property
     def project(self) -> Project:
@@ -208,6 +211,7 @@ def label_repository(
     *,
     features: bool,
     follow_moves: bool = True,
+    ratings: Sequence[Rating] = (),
     jobs: int | None,
 ) -> Labelling:
     """Of several labellers, those that do not apply are left out. Without `features`, it is an audit."""
@@ -229,12 +233,16 @@ def label_repository(
             if len(labellers) == 1:
                 raise
             not_applicable[name] = error.reason
+    corrections = NO_CORRECTIONS
+    if ratings:
+        [(name, labeller)] = labellers.items()
+        level, said[name], corrections = correct_releases(level, labeller, said[name], ratings, kind)
     undecided = {unit: reason for labels in said.values() for unit, reason in labels.undecided.items()}
     runs: dict[str, Labelled] = {}
     for name, labels in said.items():
         groups = sum(len(run.findings.groups) for run in runs.values())
         runs[name] = _audited(level, name, labels, undecided, follow_moves, first_group=groups + 1)
-    return Labelling(level, options, sources, runs, not_applicable, undecided)
+    return Labelling(level, options, sources, runs, not_applicable, undecided, corrections)
 
 
 def _audited(

@@ -13,6 +13,7 @@ _COMMANDS = (
     "mine",
     "scan",
     "explain",
+    "validate",
     "clean",
     "noise",
     "szz",

@@ -11,9 +11,7 @@ from labelkit.cli.running import run
 @click.argument("out", type=click.Path())
 @click.argument("module")
 @click.option("--release", metavar="NAME", help="The release to prove. By default, the last buggy one.")
-@click.option(
-    "--repo", metavar="REPO", help="The repository, for the code. By default, where it was last read from."
-)
+@options.repo_for_code
 @options.printing
 def explain(out: str, module: str, **chosen: Any) -> None:
     """Show one module's labels across releases, and the proof of one of them.

@@ -30,6 +30,13 @@ _OF_ONE_PROJECT = (*PROJECT_KEYWORDS, "project")
 @click.option(
     "--project", metavar="NAME", help="The name in the output's files.  [default: the repository's]"
 )
+@click.option(
+    "--ratings",
+    multiple=True,
+    type=click.Path(),
+    metavar="FILE",
+    help="Apply ratings from validate. Repeatable.",
+)
 @options.jobs
 @options.scheduler
 @options.output
@@ -57,6 +64,8 @@ def mine(repo: str | None, corpus: str | None, scheduler: str | None, **chosen: 
 
 
 def _mine_corpus(corpus: str, repo: str | None, **chosen: Any) -> None:
+    if chosen.pop("ratings"):
+        raise click.UsageError("--ratings is about one project's labels. Mine that project on its own.")
     misplaced = ["REPO"] if repo else []
     misplaced += [f"--{name.replace('_', '-')}" for name in _OF_ONE_PROJECT if chosen.pop(name)]
     if misplaced:

@@ -49,6 +49,9 @@ jobs = click.option("--jobs", "-j", type=int, metavar="N", help="Processes to us
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Seed of all random choices."
 )
+repo_for_code = click.option(
+    "--repo", metavar="REPO", help="The repository, for the code. By default, where it was last read from."
+)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 label = click.option("--label", metavar="COLUMN", help="The column that holds the label.")
 module = click.option("--module", metavar="COLUMN", help="The column that names the module.")

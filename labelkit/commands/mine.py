@@ -4,6 +4,7 @@ from typing import Any
 
 from labelkit.audit.excerpts import read_code
 from labelkit.audit.labelling import label_repository
+from labelkit.audit.rating.ratings import Files, rating_files, read_ratings
 from labelkit.commands.publishing import Destination, Output
 from labelkit.history import Repository
 from labelkit.history.location import RepositorySource
@@ -21,6 +22,7 @@ def mine(
     *,
     labeller: str | Labeller = "content",
     project: str | None = None,
+    ratings: Files = None,
     jobs: int | None = None,
     output: Output = None,
     overwrite: bool = False,
@@ -37,6 +39,8 @@ def mine(
         or your own, as a function or as `package.module:function`.
     project : str, optional
         The name in the output's files; by default, the repository's.
+    ratings : path or list of paths, optional
+        People's ratings from `validate`. The labels that they call wrong are removed.
     jobs : int, optional
         How many processes to use; by default, one for each core.
     output : path or True, optional
@@ -65,14 +69,19 @@ def mine(
     """
     labellers, chosen = dict([find_labeller(labeller)]), Options.of(options)
     check_commit_options(chosen, *labellers)
+    files = rating_files(ratings)
+    rated = read_ratings(files, chosen.rows.level)
     repository = Repository(repo, name=project)
-    destination = Destination("mine", output, overwrite, chosen.inputs(repository))
+    destination = Destination("mine", output, overwrite, [*chosen.inputs(repository), *files])
     with repository:
         result: MineResult | CommitsResult
         if chosen.rows.level == "commit":
-            result, releases = CommitsResult.of(repository, chosen, jobs), []
+            result, releases = CommitsResult.of(repository, chosen, jobs, rated), []
         else:
-            result = MineResult.of(label_repository(repository, chosen, labellers, features=True, jobs=jobs))
+            labelling = label_repository(
+                repository, chosen, labellers, features=True, ratings=rated, jobs=jobs
+            )
+            result = MineResult.of(labelling)
             releases = result.findings.releases
         if chosen.rows.with_code:
             result.code = read_code(repository, releases, result.proofs)

@@ -275,6 +275,12 @@ def _without_reverts(
     return kept, reverts
 
 
+def first_copies(links: list[Fix], repository: Repository) -> dict[str, str]:
+    """For each fix's commit, the first that makes the same change, whatever issue it names."""
+    joined = _join_copies(links, _patches(repository, [link.commit for link in links]))
+    return {link.commit.id: link.bug for link in joined}
+
+
 def _join_copies(links: list[Fix], patches: dict[str, _Digests]) -> list[Fix]:
     """Name each copy of a fix after the first."""
     copies = Aliases()

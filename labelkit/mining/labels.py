@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -47,7 +48,16 @@ class Labels:
     """All that one labeller said. The other units are clean."""
 
     buggy: dict[Unit, list[Label]]
-    undecided: dict[Unit, str]
+    doubts: dict[Unit, str]
+    """Why a unit may hold a bug that is not known, whether or not it holds another."""
+
+    @cached_property
+    def undecided(self) -> dict[Unit, str]:
+        return {unit: why for unit, why in self.doubts.items() if unit not in self.buggy}
+
+    def without(self, is_wrong: Callable[[Label], bool]) -> "Labels":
+        kept = {unit: [label for label in own if not is_wrong(label)] for unit, own in self.buggy.items()}
+        return Labels({unit: own for unit, own in kept.items() if own}, self.doubts)
 
     def bug_count(self, unit: Unit) -> int:
         return len({label.fix.bug for label in self.buggy[unit]}) if unit in self.buggy else 0
@@ -88,4 +98,4 @@ def run_labeller(labeller: Labeller, project: Project, narrow: Narrowing = iter)
             buggy[said.unit].append(said)
         else:
             undecided[said.unit] = said.reason
-    return Labels(dict(buggy), {unit: why for unit, why in undecided.items() if unit not in buggy})
+    return Labels(dict(buggy), undecided)

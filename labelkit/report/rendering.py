@@ -87,27 +87,33 @@ def cut_short(count: int, file: str) -> str:
 
 
 def render_page(result: Result, page: Page) -> str:
-    script = _joined(["common", "tables", "figures", *page.scripts], "js")
     summary = result.own_summary()
     skipped = {kind: list(_lines(listed)) for kind, listed in summary.get("skipped", {}).items()}
     options = {name: _as_text(value) for name, value in summary.get("options", {}).items()}
+    return render_template(
+        "page.html",
+        ["tables", "figures", *page.scripts],
+        page.scripts,
+        result=result,
+        page=page,
+        finding=[_lead_and_rest(line) for line in result.headline.splitlines()],
+        warnings=[] if any(section.checks for section in page.sections) else result.warnings,
+        terms_by_section=list(_terms(page.sections)),
+        options={name: value for name, value in options.items() if value},
+        skipped={kind: lines for kind, lines in skipped.items() if lines},
+        most_skipped=_MOST_SKIPPED_LINES,
+        version=VERSION,
+    )
+
+
+def render_template(name: str, scripts: Sequence[str], styles: Sequence[str], **values: Any) -> str:
+    """With these scripts and style sheets of `templates/`, after those that every page has."""
+    script, style = _joined(["common", *scripts], "js"), _joined(["report", *styles], "css")
+    script_hash = b64encode(sha256(script.encode()).digest()).decode()
     return (
         _environment()
-        .get_template("page.html")
-        .render(
-            result=result,
-            page=page,
-            finding=[_lead_and_rest(line) for line in result.headline.splitlines()],
-            warnings=[] if any(section.checks for section in page.sections) else result.warnings,
-            terms_by_section=list(_terms(page.sections)),
-            options={name: value for name, value in options.items() if value},
-            skipped={kind: lines for kind, lines in skipped.items() if lines},
-            most_skipped=_MOST_SKIPPED_LINES,
-            version=VERSION,
-            style=_joined(["report", *page.scripts], "css"),
-            script=script,
-            script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-        )
+        .get_template(name)
+        .render(style=style, script=script, script_hash=script_hash, **values)
     )
 
 

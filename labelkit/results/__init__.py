@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from labelkit.results.scan import ComparisonResult, ScanResult
     from labelkit.results.scan_commits import CommitScanResult
     from labelkit.results.szz import SzzResult
+    from labelkit.results.validate import RatingsResult, SampleResult
 
 _MODULE_OF = {
     "Result": "base",
@@ -37,6 +38,8 @@ _MODULE_OF = {
     "ScanResult": "scan",
     "CommitScanResult": "scan_commits",
     "SzzResult": "szz",
+    "RatingsResult": "validate",
+    "SampleResult": "validate",
 }
 __all__ = sorted(_MODULE_OF)
 

@@ -117,6 +117,16 @@ def _collection(summary: Mapping[str, Any]) -> Iterator[str]:
         f"{made}, with fixes from the {summary['fixes_from']}. "
         f"Bugs are known until {summary['watched_until']}. `bugs.csv` has the evidence for each buggy label."
     )
+    if ratings := summary.get("ratings"):
+        reasons = "".join(f"; {reason}: {count:,}" for reason, count in ratings["by_reason"].items())
+        yield (
+            f"Ratings then corrected the labels (raters: {ratings['raters']:,}; rated labels: "
+            f"{ratings['rated_labels']:,}). An objection was applied if most of its raters shared it, and to "
+            f"all labels with the same error. Labels removed: {ratings['removed_labels']:,}{reasons}. Rows "
+            f"made clean: {ratings['rows_made_clean']:,}. Disputed objections: {len(ratings['disputed']):,}. "
+            f"Ratings that fitted no label: {len(ratings['stale']):,}. `corrections.csv` lists what was "
+            "removed. All other labels are as the program made them."
+        )
     yield (
         "To repeat the run, take a clone whose branches and tags are at the commits that `summary.json` "
         "lists under `inputs`, beside the SHA-256 of each input file, and run:"
@@ -134,6 +144,8 @@ def _command(summary: Mapping[str, Any]) -> Iterator[str]:
     )
     if summary["tracker"]:
         yield from ("--issues", "issues.json")
+    for name in summary.get("ratings", {}).get("files", ()):
+        yield from ("--ratings", name)
     defaults = {"labeller": "content", **Options.of({}).options}
     for name, value in summary["options"].items():
         flag = "--" + name.replace("_", "-")

@@ -6,8 +6,10 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+from labelkit.audit.excerpts import CHANGES_FILE, changes_json
 from labelkit.audit.labelling import Labelling
 from labelkit.audit.proofs import Proof, proofs_in
+from labelkit.audit.rating.corrections import Corrections
 from labelkit.datasets.fix_dates import FixDates
 from labelkit.datasets.layout import ISSUES_FILE
 from labelkit.datasets.tables import Table
@@ -34,6 +36,7 @@ class MineResult(AuditedResult):
     maturity: Maturity
     parse_errors: list[str]
     features: list[str]
+    corrections: Corrections
 
     @classmethod
     def of(cls, labelling: Labelling) -> "MineResult":
@@ -53,7 +56,10 @@ class MineResult(AuditedResult):
             maturity=run.maturity,
             parse_errors=files_with_parse_errors(labelling.project.modules),
             features=list(labelling.level.features),
-            warnings=coverage.notes + misparse_notes(labelling.project.modules, chosen.rows.level),
+            corrections=labelling.corrections,
+            warnings=coverage.notes
+            + misparse_notes(labelling.project.modules, chosen.rows.level)
+            + labelling.corrections.notes,
         )
 
     def own_summary(self) -> dict[str, Any]:
@@ -62,7 +68,7 @@ class MineResult(AuditedResult):
         summary["counts"]["parse_errors"] = len(self.parse_errors)
         summary["columns"] = self.dataset.columns
         rest = {"causes": self.findings.causes, "features": self.features, "parse_errors": self.parse_errors}
-        return {"options": self.options, **summary, **rest}
+        return {"options": self.options, **summary, **self.corrections.summary, **rest}
 
     @cached_property
     def fixes(self) -> "pd.DataFrame":
@@ -84,7 +90,7 @@ class MineResult(AuditedResult):
         return (
             f"{counts['buggy']:,} of {counts['rows']:,} {units} in {counts['releases']} releases are buggy "
             f"by {self.findings.labeller}. {self.coverage.sentence} "
-            f"{super().headline}"
+            f"{super().headline}{self.corrections.sentence}"
         )
 
     def charts(self) -> list[Chart]:
@@ -94,6 +100,9 @@ class MineResult(AuditedResult):
         yield from super().files()
         yield "fixes.csv", self.fix_table.csv()
         yield "bugs.csv", self.bug_table.csv()
+        yield from self.corrections.files()
+        if self.code is not None:
+            yield CHANGES_FILE, changes_json(self.code)
         yield DATA_SHEET, data_sheet(self.summary, self.dataset.columns, folders_with_rows(self.dataset))
         if self.saved_issues:
             yield ISSUES_FILE, self.saved_issues

@@ -1,13 +1,15 @@
 """A mined data set with a row per commit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from labelkit.audit.excerpts import Code
+from labelkit.audit.excerpts import CHANGES_FILE, Code, changes_json
 from labelkit.audit.findings import Background, commits_in, describe_background, evidence_json
 from labelkit.audit.proofs import Proof, by_file, proofs_in
+from labelkit.audit.rating.corrections import NO_CORRECTIONS, Corrections, correct_commits
+from labelkit.audit.rating.ratings import Rating
 from labelkit.datasets import Dataset
 from labelkit.datasets.layout import EVIDENCE_FILE, ISSUES_FILE
 from labelkit.datasets.tables import Table
@@ -50,15 +52,19 @@ class CommitsResult(HoldsRows, Result):
     background: Background
     code: dict[Proof, Code] | None = None
     """Only with `with_code`."""
+    corrections: Corrections
 
     @classmethod
-    def of(cls, repository: Repository, chosen: Options, jobs: int | None) -> "CommitsResult":
+    def of(
+        cls, repository: Repository, chosen: Options, jobs: int | None, ratings: Sequence[Rating]
+    ) -> "CommitsResult":
         repository.require_history()
         scope, sources = chosen.scope, chosen.fix_sources(repository)
         project = read_commit_project(
             repository, timeline_until(repository, scope.end), sources, scope.files, jobs=jobs
         )
         require_rows(project)
+        project, corrections = correct_commits(project, ratings) if ratings else (project, NO_CORRECTIONS)
         dataset = commit_dataset(project, chosen.rows, keep_young=scope.keep_young)
         coverage = commit_coverage(project, sources, scope.files)
         bugs = bug_table(project)
@@ -78,7 +84,8 @@ class CommitsResult(HoldsRows, Result):
             maturity=project.maturity,
             commit_counts=commit_counts(project),
             years=_by_year(project),
-            warnings=coverage.notes + no_labels,
+            corrections=corrections,
+            warnings=coverage.notes + no_labels + corrections.notes,
         )
 
     @cached_property
@@ -109,7 +116,7 @@ class CommitsResult(HoldsRows, Result):
         wait = f"the median bug is fixed after {self.maturity.days_to_fix or 0:,} days"
         return (
             f"{counts['buggy']:,} of {counts['rows']:,} commits to product code brought in a bug, by SZZ. "
-            f"{self.coverage.sentence}"
+            f"{self.coverage.sentence}{self.corrections.sentence}"
         ) + f" The last {counts['young_rows']:,} {place}: {wait}." * bool(counts["young_rows"])
 
     def overview(self) -> list[Table]:
@@ -130,6 +137,7 @@ class CommitsResult(HoldsRows, Result):
             "tracker": coverage.tracker,
             "median_days_to_fix": self.maturity.days_to_fix,
             "watched_until": day(self.maturity.watched_until),
+            **self.corrections.summary,
             "features": list(FEATURES),
             "columns": self.dataset.columns,
             "skipped": {
@@ -144,6 +152,9 @@ class CommitsResult(HoldsRows, Result):
         yield "fixes.csv", self.fix_table.csv()
         yield "bugs.csv", self.bug_table.csv()
         yield EVIDENCE_FILE, evidence_json([], self.background)
+        yield from self.corrections.files()
+        if self.code is not None:
+            yield CHANGES_FILE, changes_json(self.code)
         yield DATA_SHEET, data_sheet(self.summary, self.dataset.columns, folders_with_rows(self.dataset))
         if self.saved_issues:
             yield ISSUES_FILE, self.saved_issues

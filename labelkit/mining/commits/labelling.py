@@ -1,7 +1,7 @@
 """Which commits get rows, and which of them SZZ blames for a fault."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -44,6 +44,8 @@ class CommitProject(Past):
     measurer: Measurer
     candidates: list[Commit]
     """The commits that get a row if they change product code, the oldest first."""
+    cleared: Container[tuple[str, str]] = ()
+    """Each commit that raters found not to have brought in the bug of a fix, with that fix."""
 
     @cached_property
     def measured(self) -> dict[str, Measured]:
@@ -80,7 +82,9 @@ class CommitProject(Past):
         shared = defaultdict(list)
         for blame in sorted(self.causes, key=lambda blame: blame.fix.commit.committed):
             shared[copies.of(blame.named)].append(blame)
-        return {row.id: own for row in self.rows if (own := shared.get(copies.of(row.id)))}
+        blamed = ((row.id, shared.get(copies.of(row.id), ())) for row in self.rows)
+        kept = {id: [one for one in own if (id, one.fix.commit.id) not in self.cleared] for id, own in blamed}
+        return {id: own for id, own in kept.items() if own}
 
     @cached_property
     def maturity(self) -> Maturity:
