@@ -23,7 +23,7 @@ def rating_page(result: SampleResult) -> str:
     unit = {"method": "function", "commit": "commit"}.get(level, "file")
     words = {
         "holder": f"this {unit} holds its fault in this release",
-        "elsewhere": f"this {unit} only changed along",
+        "elsewhere": f"this {unit} never held its fault",
     }
     if level == "commit":
         words = {"holder": "this commit brought it in", "elsewhere": "another commit brought it in"}

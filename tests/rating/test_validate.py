@@ -85,6 +85,28 @@ def test_the_rated_file_comes_first_and_what_is_cut_is_counted(repo, shop, tmp_p
     assert (marked(card.source), card.source.omitted) == (["return x - 1;"], 2020)
 
 
+def test_a_file_that_was_renamed_before_its_fix_comes_first(repo, shop, tmp_path):
+    repo.commit("Start", {"Cart.java": java("Cart", "x - 1")}, tag="v1.0")
+    repo.commit("Rename", {"Cart.java": None, "Trolley.java": java("Cart", "x - 1")}, tag="v1.1")
+    repo.commit(
+        "SHOP-1 Fix the total", {"Trolley.java": java("Cart", "x + 1"), "Aisle.java": java("Aisle", "x")}
+    )
+    labelkit.mine(repo, issues=shop.issues, jobs=1, output=tmp_path / "out")
+    assert [card.fix.change[0].path for card in labelkit.validate(tmp_path / "out").cards] == [
+        "Trolley.java"
+    ] * 2
+
+
+def test_a_file_that_the_clone_lacks_is_not_shown_as_new(repo, shop, tmp_path):
+    repo.commit("Start", {CART: java("Cart", "x - 1"), "notes.txt": "a\nb\n"}, tag="v1.0")
+    repo.commit("SHOP-1 Fix the total", {CART: java("Cart", "x + 1"), "notes.txt": "a\nc\n"})
+    labelkit.mine(repo, issues=shop.issues, jobs=1, output=tmp_path / "out")
+    blob = repo.git("rev-parse", "v1.0:notes.txt")
+    (repo.path / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    [card] = labelkit.validate(tmp_path / "out").cards
+    assert [line.text for line in card.fix.change[1].lines] == ["(This file is not in the clone.)"]
+
+
 def test_two_raters(out, sample, cli):
     filled_in(Path("first.csv"), sample, tax_is_wrong)
     filled_in(
@@ -148,6 +170,7 @@ def test_a_file_as_people_save_it(save, out, sample, tmp_path):
         ({"rating": "1.5"}, "the rating is `1.5`"),
         ({"rating": ""}, "holds no rating"),
         ({"fix": "1.23E+39"}, "is no commit's id"),
+        ({"level": "fiel"}, "the level is `fiel`"),
         ({"module": ""}, "has no `module`"),
         ({"module": "src/Other.java"}, "None of the 1 ratings is about a label"),
         ({"Rating": "1"}, "two columns `rating`"),

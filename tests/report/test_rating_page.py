@@ -66,6 +66,9 @@ def test_hostile_text_stays_text_and_the_faulty_line_is_in_view(opened, drawn):
         line, pane = page.locator('[data-mark=">"]'), page.locator(".pane").last.bounding_box()
         assert HOSTILE in line.inner_text() and line.get_attribute("data-line") == "218"
         assert 0 < line.bounding_box()["y"] - pane["y"] < pane["height"]
+        page.locator(".pane").last.evaluate("pane => pane.scrollTop = 0")
+        press(page, "f")
+        assert 0 < line.bounding_box()["y"] - pane["y"] < pane["height"]
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         assert "confidence" not in page.content()
 

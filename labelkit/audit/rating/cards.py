@@ -70,6 +70,7 @@ class _Code(NamedTuple):
     """Each commit's date and message."""
     changes: Mapping[tuple[str, str], list[Excerpt]] = {}
     """Where there is no diff, the part that the output kept, by fix and module."""
+    missing_blobs: Collection[str] = ()
 
 
 def make_cards(
@@ -85,15 +86,19 @@ def make_cards(
         code = _from_output(population, entries)
     else:
         code = _Code("nowhere")
-    known = _saved(folder, EVIDENCE_FILE).get("commits", {})
+    evidence = _saved(folder, EVIDENCE_FILE)
+    known, names = (
+        evidence.get("commits", {}),
+        {name: own for own in evidence.get("moved", ()) for name in own},
+    )
     issues = {issue["key"]: issue for issue in _saved(folder, ISSUES_FILE).get("issues", ())}
 
     def shown(id: str, entry: Entry) -> ShownCommit:
         facts, paths = known.get(id, {}), entry.paths.split(";") if of_commits else [entry.paths]
         date, message = code.messages.get(id, (facts.get("date", ""), facts.get("subject", "")))
         kept = [file for path in paths for file in code.changes.get((id, as_in_csv(path)), ())]
-        files = list(_files_in(code.diffs.get(id, ""))) or kept
-        change = _bounded(files, paths)
+        files = list(_files_in(code.diffs.get(id, ""), code.missing_blobs)) or kept
+        change = _bounded(files, [name for path in paths for name in names.get(path, [path])])
         url, more = web_address(facts.get("url")), max(0, len(files) - len(change))
         return ShownCommit(id, date, message[:_LONGEST_MESSAGE].strip(), url, change, more)
 
@@ -131,7 +136,9 @@ def _from_repository(repository: Repository, entries: Sequence[Entry], of_commit
     claims = [entry.claim for entry in entries]
     ids = sorted({id for claim in claims for id in (claim.fix, claim.commit)[: 1 + of_commits]})
     commits = read_commits(repository.git, ids, "--no-walk")
-    diffs = Differ(repository.git, "-U5", "-M").diffs([commit.with_first_parent for commit in commits])
+    diffs = Differ(repository.git, "-U5", "-M", "--full-index").diffs(
+        [commit.with_first_parent for commit in commits]
+    )
     texts = {commit.id: diff.decode("utf-8", "replace") for commit, diff in zip(commits, diffs, strict=True)}
     sources = {}
     if not of_commits:
@@ -142,7 +149,8 @@ def _from_repository(repository: Repository, entries: Sequence[Entry], of_commit
             for claim, blob in zip(claims, blobs, strict=True)
             if blob in contents
         }
-    return _Code("repository", sources, texts, {one.id: (day(one.committed), one.message) for one in commits})
+    messages = {commit.id: (day(commit.committed), commit.message) for commit in commits}
+    return _Code("repository", sources, texts, messages, missing_blobs=repository.git.stand_ins)
 
 
 def _real_path(cell: str) -> str:
@@ -172,14 +180,19 @@ def _from_output(population: Population, entries: Sequence[Entry]) -> _Code:
     return _Code("output", sources, diffs, changes=changes)
 
 
-def _files_in(diff: str) -> Iterator[Excerpt]:
+def _files_in(diff: str, missing: Collection[str]) -> Iterator[Excerpt]:
     """From what `git diff` prints. A line's number is that before the change."""
     for text in f"\n{diff}".split("\ndiff --git ")[1:]:
         header, mark, hunks = text.partition("\n@@ ")
+        # A blob that a partial clone lacks reads as empty, which would look like a change.
+        if any(blob in missing for blob in re.findall(r"\w{40,}", header)):
+            yield Excerpt(_path_in(header), (Line(None, " ", "(This file is not in the clone.)"),), 0)
+            continue
         lines, number = list[Line](), 0
         for line in (mark + hunks).split("\n"):
             if start := _HUNK.match(line):
-                lines, number = [*lines, GAP], int(start[1])
+                lines.append(GAP)
+                number = int(start[1])
             elif line.startswith("+"):
                 lines.append(Line(None, "+", _cut(line[1:])))
             elif line.startswith((" ", "-")):

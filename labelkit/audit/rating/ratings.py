@@ -5,8 +5,10 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from labelkit.datasets.tables import read_table
+from labelkit.mining.labellers.registry import LEVELS
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.versions import version_key
 
@@ -107,7 +109,11 @@ def _read_file(file: Path, level: str, short_path: Path) -> list[Rating]:
     ratings = []
     for index, row in enumerate(rows):
         if row["rating"]:
-            where, own_level = table.where(index), row["level"].lower() or level
+            where, own_level = table.where(index), _plain(row["level"]) or level
+            if own_level not in LEVELS:
+                raise InputError(
+                    f"{where}: the level is `{row['level'][:50]}`. Write one of {', '.join(LEVELS)}."
+                )
             ratings.append(
                 Rating(
                     _claim(row, own_level, where),
@@ -150,7 +156,7 @@ def _answer(cell: str, where: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.casefold())
+    return re.sub(r"[\W_]", "", normalize("NFKC", text).casefold())
 
 
 def resolved(

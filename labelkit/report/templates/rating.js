@@ -12,6 +12,7 @@ const blank = () => ({ rater: "", nameless: nameless(), answers: {}, notes: {}, 
 let state = blank();
 let isKept = true;
 let at = 0;
+let places = [];
 
 function load() {
   try {
@@ -76,6 +77,22 @@ function question(card) {
   return ["Does ", unit, " hold this bug in release ", bold(card.release), "?"];
 }
 
+// Where each run of faulty lines starts. In a commit, these are the added lines that the fix removes.
+function placesIn(subject, fix) {
+  const lines = fix.change.flatMap(([, own]) => own).filter(([, mark, text]) => mark === "-" && /\w/.test(text));
+  const removed = new Set(lines.map(([, , text]) => text.trim()));
+  const isFaulty = (line) =>
+    line?.dataset.mark === ">" || (line?.dataset.mark === "+" && removed.has(line.textContent.trim()));
+  return [...subject.querySelectorAll("[data-mark]")].filter((line) => isFaulty(line) && !isFaulty(line.previousSibling));
+}
+
+function nextPlace() {
+  if (!places.length) return;
+  const pane = places[0].closest(".pane");
+  pane.scrollTop = places[0].offsetTop - pane.clientHeight / 3;
+  places.push(places.shift());
+}
+
 function show(index) {
   at = Math.max(0, Math.min(cards.length - 1, index));
   const card = cards[at];
@@ -89,8 +106,8 @@ function show(index) {
     ...(issues.length ? issues : [element("p", { class: "issue" }, quiet("No issue is linked. Go by the fix."))]),
     element("div", { class: "sides" }, commitSide("The fix", card.fix), subject),
   );
-  const pane = subject.querySelector(".pane");
-  pane.scrollTop = (pane.querySelector('[data-mark=">"]')?.offsetTop ?? 0) - pane.clientHeight / 3;
+  places = placesIn(subject, card.fix);
+  nextPlace();
   change(() => (state.at = at));
   part("note").value = state.notes[card.id] ?? "";
   part("card").focus({ preventScroll: true });
@@ -124,6 +141,7 @@ function record(field, value) {
 
 function rate(answer) {
   const rated = at;
+  if (!Object.keys(state.answers).length) part("help").open = false;
   record("answers", answer);
   const waiting = cards.map((_, step) => (at + step) % cards.length).find((one) => !state.answers[cards[one].id]);
   if (waiting !== undefined) show(waiting);
@@ -154,6 +172,7 @@ const keys = {
   ArrowLeft: () => show(at - 1),
   ArrowRight: () => show(at + 1),
   Backspace: () => record("answers", undefined),
+  f: nextPlace,
   n: () => part("note").focus(),
   s: save,
 };
