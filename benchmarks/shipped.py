@@ -29,7 +29,7 @@ def main() -> None:
             theirs, ours = (rows[name].str.replace(r"[^!-~]", "", regex=True) for name in ("SRC", "code"))
             print(f"  The code that was found equals the authors' in {(theirs == ours).sum()} rows.")
     for path, flags in BENCHMARKS:
-        result = labelkit.benchmark(options.data / path, methods=["watanabe08"], **flags)
+        result = labelkit.benchmark(options.data / path, methods=["triage"], **flags)
         print(f"benchmark {path} {flags}\n  {result.headline}", flush=True)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 import cpdp
+from cpdp.experiments.benchmark import Benchmark as Outcome
 from cpdp.experiments.benchmark import run_folds
 from cpdp.experiments.folds import (
     NOTHING_EARLIER,
@@ -17,9 +18,18 @@ from cpdp.experiments.folds import (
     past_folds,
     project_folds,
 )
+from cpdp.methods.baselines import EASC, ManualDown, ManualUp, TunedManualUp
 from labelkit.datasets import Dataset, ReleaseTable
 from labelkit.datasets.features import NOT_SHARED, Features
-from labelkit.prediction.experiments import Experiment, as_arrays, input_errors, own_split, require_effort
+from labelkit.prediction.experiments import (
+    WITHOUT_EFFORT,
+    Experiment,
+    as_arrays,
+    has_effort,
+    input_errors,
+    own_split,
+    require_effort,
+)
 from labelkit.prediction.past import dated_releases, periods
 from labelkit.prediction.transfer import also_in_training, same_columns
 from labelkit.runtime.errors import InputError, check_choice, some_of
@@ -67,6 +77,8 @@ class Benchmark:
     protocol: str
     split: str
     level: str
+    measures: list[str]
+    """Those that were taken. Without a column of sizes, the others are NaN."""
     options: dict[str, object]
     counts: BenchmarkCounts
     features: Features
@@ -129,7 +141,11 @@ def compare_methods(
     most_rows: int,
 ) -> Benchmark:
     columns, unused = _choose_features(data, train, features)
-    require_effort(data.releases)
+    if train:
+        # Sizes show whether a tested project is in the training set under another name.
+        require_effort(data.releases)
+    sized = has_effort(data.releases)
+    notes = [] if sized else [_leave_out_methods_by_size(data, experiment)]
     with input_errors():
         if train:
             plan = _on_training_set(data, train, columns)
@@ -140,8 +156,10 @@ def compare_methods(
         keywords = experiment.keywords(data.row_count + (train.row_count if train else 0))
         outcome = run_folds(plan.folds, seeds=experiment.seeds, most_rows=most_rows, **keywords)
 
+    measures = list(cpdp.MEASURES) if sized else WITHOUT_EFFORT
+    outcome = outcome if sized else _without_effort(outcome)
     tested = [target for fold in plan.folds for target in fold.targets]
-    gaps = outcome.results.set_index("method")[list(cpdp.MEASURES)].isna().groupby("method", sort=False).sum()
+    gaps = outcome.results.set_index("method")[measures].isna().groupby("method", sort=False).sum()
     undefined = {method: row[row > 0].to_dict() for method, row in gaps.iterrows() if row.any()}
     skipped = BenchmarkSkipped(
         data.skipped, _by_title(plan.left_out), plan.shared_projects, _by_title(plan.untrained)
@@ -151,6 +169,7 @@ def compare_methods(
         protocol=experiment.protocol,
         split=split,
         level=data.level,
+        measures=measures,
         options={
             "methods": list(experiment.methods),
             "protocol": experiment.protocol,
@@ -175,6 +194,7 @@ def compare_methods(
         undefined=undefined,
         skipped=skipped,
         warnings=data.warnings
+        + notes
         + plan.notes
         + _notes(skipped, unused, undefined)
         + _sampled(plan.folds, most_rows),
@@ -184,6 +204,30 @@ def compare_methods(
         ranks=outcome.ranks,
         curves=outcome.curves,
         predictions=outcome.predictions,
+    )
+
+
+def _leave_out_methods_by_size(data: Dataset, experiment: Experiment) -> str:
+    """Returns the note that says so."""
+    kinds = ManualDown, ManualUp, EASC, TunedManualUp
+    by_size = [name for name, method in experiment.methods.items() if isinstance(method, kinds)]
+    if len(by_size) == len(experiment.methods):
+        require_effort(data.releases)
+    experiment.methods = {name: method for name, method in experiment.methods.items() if name not in by_size}
+    left_out = f", and {some_of(by_size)} cannot run" * bool(by_size)
+    return f"With no column of lines of code, the effort-aware measures are empty{left_out}. See --effort."
+
+
+def _without_effort(outcome: Outcome) -> Outcome:
+    empty = dict.fromkeys(set(cpdp.MEASURES) - set(WITHOUT_EFFORT), np.nan)
+    return replace(
+        outcome,
+        results=outcome.results.assign(**empty),
+        runs=outcome.runs.assign(**empty),
+        curves=outcome.curves[:0],
+        comparison=outcome.comparison[outcome.comparison["measure"].isin(WITHOUT_EFFORT)],
+        ranks=outcome.ranks[outcome.ranks["measure"].isin(WITHOUT_EFFORT)],
+        predictions=outcome.predictions.assign(effort=np.nan),
     )
 
 

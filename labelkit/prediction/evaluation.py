@@ -12,12 +12,17 @@ import pandas as pd
 import cpdp
 from labelkit.datasets import Dataset, ReleaseTable
 from labelkit.datasets.features import Features
-from labelkit.prediction.experiments import Experiment, input_errors, own_split, require_effort
+from labelkit.prediction.experiments import (
+    WITHOUT_EFFORT,
+    Experiment,
+    has_effort,
+    input_errors,
+    own_split,
+    require_effort,
+)
 from labelkit.prediction.past import known_since, released
 from labelkit.prediction.splits import Pairing
 from labelkit.runtime.errors import InputError, some_of
-
-_WITHOUT_EFFORT = [name for name in cpdp.MEASURES if "@" not in name and name != "Popt"]
 
 
 @dataclass(frozen=True)
@@ -153,7 +158,7 @@ def _measures(releases: Sequence[ReleaseTable], methods: Mapping[str, cpdp.Metho
     """Learners can do without lines of code, and then so must the measures."""
     if not all(isinstance(method, cpdp.Prepared) for method in methods.values()):
         require_effort(releases)
-    return cpdp.MEASURES if all(release.effort_column for release in releases) else _WITHOUT_EFFORT
+    return cpdp.MEASURES if has_effort(releases) else WITHOUT_EFFORT
 
 
 def _named(what: str, reasons: Mapping[str, str]) -> list[str]:

@@ -17,6 +17,8 @@ from labelkit.runtime.parallel import parallel_map
 
 # With fewer rows, the work is done before other processes have loaded scikit-learn.
 _ROWS_WORTH_SHARING = 600
+WITHOUT_EFFORT = [name for name in cpdp.MEASURES if "@" not in name and name != "Popt"]
+"""The measures that need no lines of code."""
 _LARGEST_SEED = 2**32 - 1
 _MOST_SEEDS = 1_000
 
@@ -64,6 +66,10 @@ class Experiment:
             parallel_map, description="Training and testing", jobs=jobs, scheduler=self._scheduler
         )
         return {"methods": self.methods, "protocol": self.protocol, "seed": self.seed, "mapper": mapper}
+
+
+def has_effort(releases: Sequence[ReleaseTable]) -> bool:
+    return all(release.effort_column for release in releases)
 
 
 def require_effort(releases: Sequence[ReleaseTable]) -> None:

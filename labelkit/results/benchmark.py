@@ -1,6 +1,6 @@
 """The result of `benchmark`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from math import isnan
@@ -104,9 +104,10 @@ class BenchmarkResult(Benchmark, Result):
         ]
         if len(self.means) == 1:
             return sentences[0]
-        best = self.means[_FOUND].idxmax()
-        if self.means.loc[best, _FOUND] > self.means.loc[name, _FOUND]:
-            sentences.append(f"At the top, {self._finds(best)}.")
+        best = self.means[self._main].idxmax()
+        if self.means.loc[best, self._main] > self.means.loc[name, self._main]:
+            area = "" if self._main == _FOUND else f", with an AUC of {self.means.loc[best, 'AUC']:.2f}"
+            sentences.append(f"At the top, {self._finds(best)}{area}.")
         if counts.releases < FEWEST_PAIRS:
             sentences.append(f"No difference can be significant with under {FEWEST_PAIRS} {self.units}.")
         else:
@@ -125,7 +126,7 @@ class BenchmarkResult(Benchmark, Result):
     @property
     def summary(self) -> dict[str, Any]:
         ranks = self.ranks.pivot(index="method", columns="measure", values="rank").loc[
-            self.means.index, list(MEASURES)
+            self.means.index, self.measures
         ]
         return super().summary | {
             "means": {name: plain(row) for name, row in self.means.iterrows()},
@@ -134,18 +135,22 @@ class BenchmarkResult(Benchmark, Result):
 
     def overview(self) -> list[Table]:
         ranks = self.ranks.set_index(["method", "measure"])
+        tested = self._taken(_TESTED)
         ranked = [
-            [method, *(_ranked(ranks.loc[method, name], name) for name in _TESTED)]
+            [method, *(_ranked(ranks.loc[method, name], name) for name in tested)]
             for method in self.means.index
         ]
         tables = [
-            Table.of(self.means[_SHOWN].reset_index(), f"Means over {self.units} ({self.protocol} protocol)"),
-            Table(["method", *_TESTED], ranked, "Scott-Knott ESD rank, and 95% interval of the mean"),
+            Table.of(
+                self.means[self._taken(_SHOWN)].reset_index(),
+                f"Means over {self.units} ({self.protocol} protocol)",
+            ),
+            Table(["method", *tested], ranked, "Scott-Knott ESD rank, and 95% interval of the mean"),
         ][: 1 + (self.counts.releases > 1)]
         compared = self.against(self.reference)
         rows = [
             [name, row.second, record(row), p_text(row.p_adjusted), row.cliffs_delta, row.r, row.verdict]
-            for name in _TESTED
+            for name in tested
             for row in compared[compared["measure"] == name].itertuples()
         ]
         if rows:
@@ -156,16 +161,16 @@ class BenchmarkResult(Benchmark, Result):
     def charts(self) -> list[Chart]:
         methods = list(self.means.index)
         found = self.curves.groupby(["method", "effort"])["found"].mean()
-        curves = effort_curves(
-            {name: list(found[name].items()) for name in methods}, f"Defective {_ROWS[self.level]} found", 0.2
-        )
-        charts = [
-            Chart("Effort curves", f"Means over {self.units}. A random order follows the diagonal.", curves)
-        ]
+        charts = []
+        if len(found):
+            points = {name: list(found[name].items()) for name in methods}
+            curves = effort_curves(points, f"Defective {_ROWS[self.level]} found", 0.2)
+            caption = f"Means over {self.units}. A random order follows the diagonal."
+            charts.append(Chart("Effort curves", caption, curves))
         by_method = self.results.groupby("method")
-        for measure, meaning in _MEANINGS.items():
+        for measure in self._taken(_MEANINGS):
             samples = {name: by_method.get_group(name)[measure].astype(float).tolist() for name in methods}
-            caption = f"{meaning} {'Lower' if measure in LOWER_IS_BETTER else 'Higher'} is better."
+            caption = f"{_MEANINGS[measure]} {'Lower' if measure in LOWER_IS_BETTER else 'Higher'} is better."
             charts.append(Chart(f"{measure} by method", caption, box_plots(samples, measure)))
         return charts
 
@@ -177,14 +182,24 @@ class BenchmarkResult(Benchmark, Result):
         yield "predictions.csv", exact_csv(self.predictions)
         yield "comparison.csv", csv_of(self.comparison.assign(protocol=self.protocol))
         setting = f"{self.project}, {self.protocol} protocol"
-        means = means_table(self.ranks, _SHOWN, f"Means over {self.setting} ({setting}).")
+        means = means_table(self.ranks, self._taken(_SHOWN), f"Means over {self.setting} ({setting}).")
         yield "means.tex", means.encode("utf-8", "backslashreplace")
         keys = ["measure", "first", "second"]
         tests = statistics_latex(self.comparison, keys, f"Methods compared ({setting}).")
         yield "comparison.tex", f"{means}\n{tests}".encode("utf-8", "backslashreplace")
 
+    @property
+    def _main(self) -> str:
+        return _FOUND if _FOUND in self.measures else "AUC"
+
+    def _taken(self, measures: Iterable[str]) -> list[str]:
+        return [name for name in measures if name in self.measures]
+
     def _finds(self, method: str) -> str:
         means, rows = self.means.loc[method], _ROWS[self.level]
+        if self._main != _FOUND:
+            found, flagged = means["recall"], means["inspect"]
+            return f"{method} finds {found:.0%} of the defective {rows} by flagging {flagged:.0%}"
         code = "changed lines" if self.level == "commit" else "code"
         return (
             f"{method} finds {means[_FOUND]:.0%} of the defective {rows} in 20% of the {code}, by opening "
@@ -193,15 +208,21 @@ class BenchmarkResult(Benchmark, Result):
 
     def _standing(self, method: str) -> str:
         compared = self.against(method)
-        compared = compared[compared["measure"] == _FOUND]
+        compared = compared[compared["measure"] == self._main]
         wordings = {"better": "significantly more than", "worse": "significantly fewer than"}
         wordings[NO_DIFFERENCE] = "not significantly more or fewer than"
+        if self._main != _FOUND:
+            wordings = {
+                key: text.replace("more", "higher").replace("fewer", "lower")
+                for key, text in wordings.items()
+            }
         parts = [
             f"{wording} {in_words(others)}"
             for verdict, wording in wordings.items()
             if (others := list(compared.loc[compared["verdict"] == verdict, "second"]))
         ]
-        return f"Within that budget {method} finds {'; '.join(parts)}."
+        subject = f"Within that budget {method} finds" if self._main == _FOUND else f"The AUC of {method} is"
+        return f"{subject} {'; '.join(parts)}."
 
 
 def _ranked(row: pd.Series, measure: str) -> str:

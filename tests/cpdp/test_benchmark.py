@@ -165,9 +165,18 @@ def test_data_that_cannot_be_benchmarked_is_refused_with_the_cause(write_release
             write_releases({p: rows if "ant" in p else rows[:4] for p, rows in projects.items()})
         )
     with pytest.raises(labelkit.InputError, match="--effort"):
-        labelkit.benchmark(write_releases(without_size, "without-size"))
+        labelkit.benchmark(write_releases(without_size, "without-size"), methods="easc")
     with pytest.raises(labelkit.InputError, match="share no numeric column"):
         labelkit.benchmark(write_releases(unlike, "unlike"))
+
+
+def test_without_sizes_the_measures_that_need_none_are_given(write_releases, projects, tmp_path):
+    folder = write_releases({path: rows.drop(columns="loc") for path, rows in projects.items()})
+    result = labelkit.benchmark(folder, methods="nb,lr,manual-up", output=tmp_path / "out")
+
+    assert (result.means["AUC"] > 0.7).to_dict() == {"nb": True, "lr": True}
+    assert result.results["Popt"].isna().all() and "manual-up cannot run" in result.warnings[0]
+    assert "20%" not in result.headline + (tmp_path / "out/means.tex").read_text()
 
 
 def test_the_files_are_the_same_whatever_the_order_of_rows(write_releases, projects):
