@@ -63,14 +63,6 @@ def class_hashes(path: str, content: bytes) -> dict[str, str]:
     return parse(path, content).class_hashes
 
 
-def hash_files(blobs: Analyser, jobs: set[Job]) -> dict[Job, str | None]:
-    return blobs.analyse(file_hash, sorted(jobs), "Hashing code")
-
-
-def hash_classes(blobs: Analyser, jobs: set[Job]) -> dict[Job, dict[str, str]]:
-    return blobs.analyse(class_hashes, sorted(jobs), "Hashing classes")
-
-
 def count_modules(rows: Iterable[Wanted], files: Mapping[str, str]) -> int:
     """Roughly how many of the rows' modules these files hold, without reading any."""
     modules = list(dict.fromkeys(_module_and_function(row)[0] for row in rows))
@@ -95,9 +87,9 @@ def locate(
         any(len(set(own)) < len(own) for own in modules)
         or any("$" in row.declaration for own in rows for row in own)
     ):
-        classes = hash_classes(blobs, jobs)
+        classes = blobs.analyse(class_hashes, sorted(jobs), "Hashing classes")
         return [_classes_in_files(*own, classes, blobs) for own in zip(rows, paths, trees, strict=True)]
-    hashes = hash_files(blobs, jobs)
+    hashes = blobs.analyse(file_hash, sorted(jobs), "Hashing code")
     located = [Located(tree) for tree in trees]
     for release, own, candidates, tree in zip(located, rows, paths, trees, strict=True):
         for job, members in _by_file(
@@ -184,7 +176,7 @@ def _by_file(
 def _declarations(trees: Sequence[Mapping[str, str]], blobs: Analyser) -> list[list[Found]]:
     """Each release's Java classes."""
     java = [sorted(job for job in tree.items() if job[0].endswith(".java")) for tree in trees]
-    declared = hash_classes(blobs, set().union(*java))
+    declared = blobs.analyse(class_hashes, sorted(set().union(*java)), "Hashing classes")
     return [
         [Found(*job, code, name) for job in jobs for name, code in declared.get(job, {}).items()]
         for jobs in java

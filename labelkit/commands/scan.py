@@ -63,7 +63,7 @@ def scan(
     labeller : str or function, optional
         Without a data set: only this labeller.
     with_code : bool
-        Whether the report shows the faulty lines and the fixes' changes.
+        Whether a data set gets each row's source as `code`, and the report the faulty lines and the fixes.
     jobs : int, optional
         How many processes to use; by default, one for each core.
     output : path or True, optional

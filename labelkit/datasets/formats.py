@@ -81,6 +81,8 @@ def _tsv_text(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 class _JsonLines(TextTable):
     """An object on each line. A key that a line lacks is a missing value."""
 
+    guards_text = False
+
     def __init__(self, stream: TextIO, path: str) -> None:
         numbered = {number: line.strip() for number, line in enumerate(stream, 1) if line.strip()}
         records = []
@@ -122,6 +124,8 @@ class _JsonLines(TextTable):
 
 
 class _Sheet(TextTable):
+    guards_text = False
+
     def __init__(self, origin: str, title: str, names: list[str], rows: dict[int, tuple]) -> None:
         self._title, self._values = title, list(rows.values())
         super().__init__(origin, names, (list(map(as_text, row)) for row in self._values), list(rows))

@@ -114,7 +114,8 @@ class ReleaseTable:
         """Each row's source text, if the data set has it."""
         if self.new_code is not None or self.roles.code is None:
             return self.new_code
-        return list(map(unguarded, self.cells(self.roles.code)))
+        cells = self.cells(self.roles.code)
+        return list(map(unguarded, cells)) if self.source.guards_text else cells
 
     @cached_property
     def dates(self) -> list[float] | None:

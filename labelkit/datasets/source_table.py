@@ -43,6 +43,8 @@ class SourceTable:
 
     lines: Sequence[int] | None = None
     delimiter = ","
+    guards_text = False
+    """Whether a spreadsheet may open it, and take a cell of text for a formula."""
     frame: "pd.DataFrame | None" = None
     """The user's own frame, if the source table was made from one."""
 
@@ -122,6 +124,7 @@ class TextTable(SourceTable):
 
     encoding, errors = "utf-8", "backslashreplace"
     compression: Any = None
+    guards_text = True
 
     def __init__(
         self,

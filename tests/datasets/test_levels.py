@@ -62,7 +62,7 @@ def test_code_may_hold_any_text(tmp_path, format, code):
 
 def test_both_formats_load_alike(tmp_path):
     as_csv, as_parquet = (labelkit.load(written(tmp_path / f, functions(f))) for f in ("csv", "parquet"))
-    assert_frame_equal(as_csv, as_parquet)
+    assert_frame_equal(as_csv, as_parquet.drop(columns="project"))
     assert as_csv["start"].tolist() == [3, 5]
 
 

@@ -268,7 +268,7 @@ def test_frames_by_release_may_be_indexed_by_module():
         (pd.DataFrame({"release": [1.9, 1.10], "bug": [0, 1]}), "1.10 cannot be told from 1.1"),
         (pd.DataFrame({"bug": [0, None]}), "row 2: bug is empty"),
         (pd.DataFrame({"loc": [1]}), "lacks a label column"),
-        ({"1.0": "shop.csv"}, "Give a DataFrame"),
+        ({"1.0": 42}, "Give a DataFrame"),
         (42, "holds no data set"),
     ],
 )
