@@ -5,10 +5,9 @@ import click
 import labelkit
 from labelkit.cli import mining_options, options
 from labelkit.cli.running import run
-from labelkit.cli.szz import SeveralFixes
 
 
-@click.command(cls=SeveralFixes)
+@click.command(cls=options.WithLists)
 @click.argument("repo", default=".")
 @click.option("--fix", multiple=True, metavar="REV...", help="The commits that fixed the bugs.")
 @mining_options.releases

@@ -12,7 +12,7 @@ from labelkit.trackers.registry import PROJECT_KEYWORDS
 _OF_ONE_PROJECT = (*PROJECT_KEYWORDS, "project")
 
 
-@click.command()
+@click.command(cls=options.WithLists)
 @click.argument("repo", required=False, type=click.Path())
 @click.option(
     "--corpus",
@@ -34,8 +34,8 @@ _OF_ONE_PROJECT = (*PROJECT_KEYWORDS, "project")
     "--ratings",
     multiple=True,
     type=click.Path(),
-    metavar="FILE",
-    help="Apply ratings from validate. Repeatable.",
+    metavar="FILE...",
+    help="Apply ratings from validate.",
 )
 @options.jobs
 @options.scheduler

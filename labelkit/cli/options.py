@@ -10,6 +10,25 @@ import click
 Decorator = Callable[[Any], Any]
 
 
+class WithLists(click.Command):
+    """Reads `--fix A B` as `--fix A --fix B`, which click cannot; and `--ratings` likewise."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelled_out: list[str] = []
+        for word in args:
+            flag = "".join(spelled_out[-2:-1])
+            if flag in ("--fix", "--ratings") and not word.startswith("-") and not _is_argument(word, flag):
+                spelled_out.append(flag)
+            spelled_out.append(word)
+        return super().parse_args(ctx, spelled_out)
+
+
+def _is_argument(word: str, flag: str) -> bool:
+    """A branch may be called like a folder, so after `--fix` only a repository ends the list."""
+    is_repository = "://" in word or any(Path(word).glob(".git")) or any(Path(word).glob("HEAD"))
+    return is_repository or (flag == "--ratings" and Path(word).is_dir())
+
+
 def together(*decorators: Decorator) -> Decorator:
     def apply(command: Any) -> Any:
         for decorator in reversed(decorators):

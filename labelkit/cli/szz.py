@@ -1,6 +1,5 @@
 """`labelkit szz`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -12,23 +11,7 @@ from labelkit.cli.tracker_options import tracker_options
 from labelkit.szz.variants import VARIANTS
 
 
-class SeveralFixes(click.Command):
-    """Reads `--fix A B` as `--fix A --fix B`, which click cannot."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        spelled_out: list[str] = []
-        for word in args:
-            if spelled_out[-2:-1] == ["--fix"] and not word.startswith("-") and not _is_repository(word):
-                spelled_out.append("--fix")
-            spelled_out.append(word)
-        return super().parse_args(ctx, spelled_out)
-
-
-def _is_repository(word: str) -> bool:
-    return "://" in word or any(Path(word).glob(".git")) or any(Path(word).glob("HEAD"))
-
-
-@click.command(cls=SeveralFixes)
+@click.command(cls=options.WithLists)
 @click.argument("repo", required=False)
 @click.option("--fix", multiple=True, metavar="REV...", help="The commits that fixed the bugs.")
 @click.option(

@@ -237,9 +237,8 @@ def test_format_1(folder, tmp_path):
         ([FORMAT_1 / "scan"], "the output of `labelkit scan`"),
         (["missing"], "no readable summary.json"),
         ([FORMAT_1 / "mine", "--sample", 0], "from 1 to 1,000"),
-        ([FORMAT_1 / "mine", "a.csv"], "Put --ratings before"),
         ([FORMAT_1 / "mine", "--ratings", "a.csv", "--seed", 0], "--seed is for drawing"),
-        ([FORMAT_1 / "mine", "--ratings", "a.csv"], "Cannot read a.csv"),
+        (["--ratings", "a.csv", "b.csv", FORMAT_1 / "mine"], "Cannot read a.csv"),
         ([FORMAT_1 / "mine", "--repo", "REPO"], "a full clone"),
     ],
 )
