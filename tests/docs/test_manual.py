@@ -46,10 +46,13 @@ def test_offline_examples_run(page, demo, tmp_path):
 
 @pytest.mark.parametrize("name", commands())
 def test_the_reference_has_every_command_and_option(name):
-    section = "".join(PAGE.read_text().partition(f"## {name}\n")[2].partition("\n## ")[0].split())
-    options = [option for option in commands()[name].params if isinstance(option, click.Option)]
-    for text in (text for option in options for text in (*option.opts, option.help)):
-        assert "".join(text.split()) in section, "run `python -m tests.support.reference`"
+    own, shared = (
+        "".join(PAGE.read_text().partition(f"## {heading}\n")[2].partition("\n## ")[0].split())
+        for heading in (name, "Shared options")
+    )
+    for option in (option for option in commands()[name].params if isinstance(option, click.Option)):
+        is_listed = all("".join(text.split()) in own + shared for text in (*option.opts, option.help))
+        assert is_listed, "run `python -m tests.support.reference`"
 
 
 @pytest.mark.parametrize("name", commands())

@@ -1,5 +1,6 @@
 """docs/commands.md, from the commands' own help. Run this module to rewrite it."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import click
@@ -12,13 +13,10 @@ _OPENING = """\
 
 `REPO` is a work tree, a bare repository or a git URL, and defaults to the current folder. `DATASET` is \
 [files, a folder or an output folder](datasets.md). [formats.md](formats.md) lists the output files \
-and exit statuses.
+and exit statuses. Options that several commands take are [listed once](#shared-options), at the end.
 
-| Environment variable | Meaning |
-|---|---|
-| `LABELKIT_CACHE` | Where caches and clones live, instead of the user's cache folder |
-| `JIRA_URL`, `JIRA_TOKEN`, `JIRA_EMAIL`, `GITHUB_TOKEN`, `GITHUB_API_URL` | See [trackers.md](trackers.md) |
-| `GITLAB_TOKEN`, `GITLAB_HOST` | See [trackers.md](trackers.md) |
+`LABELKIT_CACHE` moves the caches and clones from the user's cache folder. \
+[trackers.md](trackers.md#addresses-and-credentials) lists the variables for servers and tokens.
 
 ## Shell completion
 
@@ -37,14 +35,41 @@ def commands():
     return {name: main.get_command(context, name) for name in main.list_commands(context)}
 
 
+def options_of(command):
+    """Each option's flags and help, as `--help` prints them."""
+    context = click.Context(command)
+    return [option.get_help_record(context) for option in command.params if isinstance(option, click.Option)]
+
+
 def reference():
+    takers = defaultdict(list)
+    for name, command in commands().items():
+        for option in options_of(command):
+            takers[option].append(name)
+    shared = defaultdict(list)
+    for option, names in takers.items():
+        if len(names) > 1:
+            shared[tuple(names)].append(option)
     parts = [_OPENING]
     for name, command in commands().items():
-        context = click.Context(
-            command, info_name=f"labelkit {name}", terminal_width=110, max_content_width=110
-        )
-        parts.append(f"## {name}\n\n```text\n{command.get_help(context)}\n```\n")
+        context, text = click.Context(command, info_name=f"labelkit {name}"), click.HelpFormatter(width=110)
+        command.format_usage(context, text)
+        command.format_help_text(context, text)
+        if own := [option for option in options_of(command) if takers[option] == [name]]:
+            with text.section("Options"):
+                text.write_dl(own)
+        parts.append(f"## {name}\n\n{_block(text)}")
+    parts.append("## Shared options\n")
+    for names, options in sorted(shared.items(), key=lambda group: -len(group[0])):
+        text, rest = click.HelpFormatter(width=110), [name for name in commands() if name not in names]
+        text.write_dl(options)
+        whose = ", ".join(names) if len(rest) > 3 else "all" + f" but {', '.join(rest)}" * bool(rest)
+        parts.append(f"For {whose}:\n\n{_block(text)}")
     return "\n".join(parts)
+
+
+def _block(text):
+    return f"```text\n{text.getvalue()}```\n"
 
 
 if __name__ == "__main__":
