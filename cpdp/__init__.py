@@ -10,9 +10,10 @@ if TYPE_CHECKING:
     from cpdp.learners import LEARNERS, make_learner
     from cpdp.measures import MEASURES, PROTOCOLS, measure
     from cpdp.methods.baselines import EASC, ManualDown, ManualUp, Plain, TunedManualUp
+    from cpdp.methods.commits import EALR, CommitTriage, LApredict
     from cpdp.methods.local import Menzies11
     from cpdp.methods.prepared import Prepared
-    from cpdp.methods.registry import METHODS, make_method, make_methods
+    from cpdp.methods.registry import COMMIT_METHODS, METHODS, make_method, make_methods
     from cpdp.methods.transfer import CamargoCruz09, Turhan09, Watanabe08
     from cpdp.methods.triage import Triage
 
@@ -23,9 +24,10 @@ _EXPORTS = {
     "learners": ("LEARNERS", "make_learner"),
     "measures": ("MEASURES", "PROTOCOLS", "measure"),
     "methods.baselines": ("EASC", "ManualDown", "ManualUp", "Plain", "TunedManualUp"),
+    "methods.commits": ("EALR", "CommitTriage", "LApredict"),
     "methods.local": ("Menzies11",),
     "methods.prepared": ("Prepared",),
-    "methods.registry": ("METHODS", "make_method", "make_methods"),
+    "methods.registry": ("COMMIT_METHODS", "METHODS", "make_method", "make_methods"),
     "methods.transfer": ("CamargoCruz09", "Turhan09", "Watanabe08"),
     "methods.triage": ("Triage",),
 }

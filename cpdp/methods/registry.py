@@ -7,6 +7,7 @@ from typing import Any
 from cpdp.contract import CpdpError, Method
 from cpdp.learners import LEARNERS, seeded
 from cpdp.methods.baselines import EASC, ManualDown, ManualUp, Plain, TunedManualUp
+from cpdp.methods.commits import EALR, CommitTriage, LApredict
 from cpdp.methods.local import Menzies11
 from cpdp.methods.transfer import CamargoCruz09, Turhan09, Watanabe08
 from cpdp.methods.triage import Triage
@@ -23,6 +24,8 @@ _METHODS: dict[str, type[Method]] = {
     "menzies11": Menzies11,
 }
 METHODS = tuple(_METHODS)
+_FOR_COMMITS: dict[str, type[Method]] = {"triage": CommitTriage, "lapredict": LApredict, "ealr": EALR}
+COMMIT_METHODS = tuple(_FOR_COMMITS)
 
 Methods = str | Iterable[Any] | Mapping[str, Any] | Any
 """Names, classifiers and `Method`s: one, several, or a mapping that says what to call each."""
@@ -34,6 +37,7 @@ def make_method(
     seed: int | None = 0,
     protocol: str = "standard",
     around_learner: Callable[..., Method] = Plain,
+    level: str = "file",
 ) -> Method:
     """An unfitted method from a name, a `Method` or a classifier, which goes into `around_learner`.
 
@@ -47,6 +51,8 @@ def make_method(
         Under `paper`, a named method behaves as in Ni et al.'s tables.
     around_learner : callable
         Makes a method of a bare classifier.
+    level : str
+        What a row is. For `commit`, the name `triage` stands for `CommitTriage`.
 
     Returns
     -------
@@ -58,7 +64,7 @@ def make_method(
     EASC(learner='rf', random_state=0)
     """
     if isinstance(wanted, str):
-        wanted = _named(wanted.strip(), protocol)
+        wanted = _named(wanted.strip(), protocol, level)
     if isinstance(wanted, type):
         wanted = _instance(wanted)
     if isinstance(wanted, Method):
@@ -113,7 +119,9 @@ def _listed(wanted: Any) -> list[Any]:
 def _name_of(wanted: Any, taken: Mapping[str, Any]) -> str:
     if isinstance(wanted, str):
         text = wanted.strip()
-        return text.lower() if set(text.lower().split(":")) <= {*METHODS, *LEARNERS} else text
+        return (
+            text.lower() if set(text.lower().split(":")) <= {*METHODS, *COMMIT_METHODS, *LEARNERS} else text
+        )
     name = stem = (wanted if isinstance(wanted, type) else type(wanted)).__name__
     number = 1
     while name in taken:
@@ -122,12 +130,13 @@ def _name_of(wanted: Any, taken: Mapping[str, Any]) -> str:
     return name
 
 
-def _named(text: str, protocol: str) -> Any:
+def _named(text: str, protocol: str, level: str) -> Any:
     """A method, or a learner, from `easc`, `easc:rf`, `rf`, `module:Class` or `easc:module:Class`."""
     name, _, learner = text.partition(":")
-    if name.lower() not in _METHODS:
+    methods = _METHODS | _FOR_COMMITS if level == "commit" else _FOR_COMMITS | _METHODS
+    if name.lower() not in methods:
         return _named_learner(text)
-    method = _METHODS[name.lower()]()
+    method = methods[name.lower()]()
     if learner:
         if "learner" not in method.get_params():
             raise CpdpError(f"{name} takes no learner. Leave out `:{learner}`.")
@@ -143,7 +152,8 @@ def _named_learner(text: str) -> Any:
     module, _, name = text.partition(":")
     if not (module and name):
         raise CpdpError(
-            f"There is no method or learner {text!r}. The methods are {', '.join(METHODS)}; the learners "
+            f"There is no method or learner {text!r}. The methods are {', '.join(_METHODS | _FOR_COMMITS)}; "
+            "the learners "
             f"are {', '.join(LEARNERS)}; your own is named as package.module:Class."
         )
     try:

@@ -47,11 +47,18 @@ class Triage(Method):
         log_odds = self.contributions(target).sum(axis=1) + self.intercept_
         probability, effort = expit(log_odds), target.effort
         value = np.logaddexp(0, log_odds) / (effort + self.overhead * effort.mean())
-        best_first = np.argsort(-value, kind="stable")
-        chosen = np.zeros(len(target), dtype=bool)
-        chosen[best_first] = effort[best_first].cumsum() <= self.budget * effort.sum()
-        priority = group_first(chosen, np.where(chosen, probability, value))
+        priority = best_buys_first(value, probability, effort, self.budget)
         return Prediction(probability, probability > 0.5, priority, probability)
+
+
+def best_buys_first(
+    value: np.ndarray, probability: np.ndarray, effort: np.ndarray, budget: float
+) -> np.ndarray:
+    """A priority: those of most value that fit the budget, by probability, and then the others by value."""
+    best_first = np.argsort(-value, kind="stable")
+    chosen = np.zeros(len(value), dtype=bool)
+    chosen[best_first] = effort[best_first].cumsum() <= budget * effort.sum()
+    return group_first(chosen, np.where(chosen, probability, value))
 
 
 def _standing(modules: Modules) -> np.ndarray:

@@ -14,7 +14,8 @@ from labelkit.cli.running import run
     metavar="A,B",
     callback=experiments.method_list,
     help="Methods, learners, METHOD:LEARNER, package.module:Class, or all.  [default: all; within a "
-    "project: triage,easc,lr,manual-down,manual-up]",
+    "project: triage,easc,lr,manual-down,manual-up; for commits: "
+    "triage,lapredict,ealr,manual-down,manual-up]",
 )
 @click.option(
     "--split",

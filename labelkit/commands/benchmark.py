@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cpdp.experiments.benchmark import MOST_TRAINING_ROWS
-from cpdp.methods.registry import Methods
+from cpdp.methods.registry import COMMIT_METHODS, METHODS, Methods
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import DatasetSource, input_paths, read_dataset
 from labelkit.prediction.benchmarking import choose_split, compare_methods
@@ -15,6 +15,7 @@ from labelkit.runtime.errors import InputError
 
 # The other methods adapt one project's data to another's, and are slow to fit anew for each release.
 _WITHIN_A_PROJECT = ("triage", "easc", "lr", "manual-down", "manual-up")
+_FOR_COMMITS = (*COMMIT_METHODS, "manual-down", "manual-up")
 
 
 @checked()
@@ -100,9 +101,13 @@ def benchmark(
         raise InputError(f"--train-rows is {train_rows}. Give 100 or more.")
     data = read_dataset(dataset, label=label, module=module, effort=effort).to_learn_from(keep_young)
     split = choose_split(data, split, has_training_set=train is not None)
+    of_commits = data.level == "commit"
     if methods is None:
-        methods = "all" if split == "project" else _WITHIN_A_PROJECT
-    experiment = Experiment(methods, protocol, seed, jobs, scheduler, seeds)
+        methods = _FOR_COMMITS if of_commits else "all" if split == "project" else _WITHIN_A_PROJECT
+    everything = COMMIT_METHODS * of_commits + METHODS
+    experiment = Experiment(
+        methods, protocol, seed, jobs, scheduler, seeds, everything=everything, level=data.level
+    )
     other = None if train is None else read_training_set(train, train_label, train_effort, keep_young)
     outcome = compare_methods(
         data, experiment, features=features, split=split, train=other, most_rows=train_rows

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from cpdp import LEARNERS, MEASURES, METHODS
+from cpdp import COMMIT_METHODS, LEARNERS, MEASURES, METHODS
 from cpdp.latex import means_table
 from cpdp.measures import LOWER_IS_BETTER
 from cpdp.statistics import FEWEST_PAIRS, NO_DIFFERENCE
@@ -55,7 +55,10 @@ class BenchmarkResult(Benchmark, Result):
     def reference(self) -> str:
         """The method that the overview sets against the others: the user's own, or else the first."""
         names = list(self.means.index)
-        return next((name for name in names if not set(name.split(":")) <= {*METHODS, *LEARNERS}), names[0])
+        return next(
+            (name for name in names if not set(name.split(":")) <= {*METHODS, *COMMIT_METHODS, *LEARNERS}),
+            names[0],
+        )
 
     def against(self, method: str) -> pd.DataFrame:
         """The comparisons of one method, each turned so that it is `first`."""
