@@ -1,3 +1,4 @@
+import sys
 from typing import Any
 
 import click
@@ -11,7 +12,13 @@ from labelkit.cli.tracker_options import tracker_options
 @click.command()
 @click.argument("repo", default=".", type=click.Path())
 @click.option(
-    "--rev", metavar="REV", help="Rank this tag, branch or commit, and use nothing later.  [default: HEAD]"
+    "--rev",
+    metavar="REV",
+    help="Rank this tag, branch or commit, and use nothing later. With BASE..HEAD, score that "
+    "change.  [default: HEAD]",
+)
+@click.option(
+    "--fail-above", metavar="P", type=float, help="Exit with 1 if a change's risk is above this, as in 0.4."
 )
 @click.option(
     "--budget",
@@ -45,6 +52,9 @@ def predict(repo: str, train: tuple[str, ...], **chosen: Any) -> None:
     Example:
       labelkit predict
       labelkit predict . --issues export.csv --rev v2.1 --budget 3000
+      labelkit predict . --rev origin/main..HEAD --fail-above 0.4
       labelkit predict . --train labelkit-out/shiro-mine
     """
-    run(labelkit.predict, repo, train=train or None, **chosen)
+    result = run(labelkit.predict, repo, train=train or None, **chosen)
+    if getattr(result, "fails", False):
+        sys.exit(1)

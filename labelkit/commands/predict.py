@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from labelkit.commands.predict_change import is_a_change, predict_change
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import DatasetSource, input_paths
 from labelkit.history import Repository
@@ -14,6 +15,7 @@ from labelkit.prediction.experiments import check_seed
 from labelkit.prediction.ranking import features_of, rank
 from labelkit.prediction.review import describe_model, describe_revision, read_training, training_notes
 from labelkit.prediction.training import gather
+from labelkit.results.change import ChangeResult
 from labelkit.results.predict import PredictResult
 from labelkit.runtime.arguments import checked
 
@@ -24,6 +26,7 @@ def predict(
     *,
     train: "DatasetSource | None" = None,
     rev: str | None = None,
+    fail_above: float | int | None = None,
     budget: str | int = "20%",
     label: str | None = None,
     module: str | None = None,
@@ -33,7 +36,7 @@ def predict(
     output: Output = None,
     overwrite: bool = False,
     **options: Any,
-) -> PredictResult:
+) -> PredictResult | ChangeResult:
     """Rank a revision's source files for review, with the reasons for each.
 
     Parameters
@@ -44,6 +47,9 @@ def predict(
         What to learn from, in place of the earlier releases. With neither, the ranking is unsupervised.
     rev : str, optional
         The revision to rank, by default HEAD. Nothing later is used, unless `until` says so.
+        `BASE..HEAD` scores that change instead, and ranks its hunks.
+    fail_above : float, optional
+        For a change: the probability above which the result's `fails` is true.
     budget : str or int
         How much can be reviewed: a share of the code, or a number of lines.
     label, module, effort : str, optional
@@ -62,13 +68,22 @@ def predict(
     Returns
     -------
     PredictResult
-        With the DataFrame `ranking`.
+        With the DataFrame `ranking`. For a change it is a `ChangeResult`, which adds `probability`.
 
     Examples
     --------
     >>> len(labelkit.predict("demo/shop.git", issues="demo/issues.csv").ranking)
     60
     """
+    if is_a_change(rev, fail_above):
+        idle = {
+            "train": train is not None,
+            "budget": budget != "20%",
+            "label": label,
+            "module": module,
+            "effort": effort,
+        }
+        return predict_change(repo, str(rev), Options.of(options), fail_above, idle, jobs, output, overwrite)
     allowance, chosen, repository = Budget.parse(budget), Options.of(options), Repository(repo)
     check_seed(seed)
     inputs = chosen.inputs(repository) + ([] if train is None else input_paths(train))

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from labelkit.fixes import Fix, FixedFile
+from labelkit.history.blame import LineRequest
 from labelkit.history.log import History
 from labelkit.source.analysis import Analyser
 from labelkit.szz.cases import Introducers
@@ -56,6 +57,11 @@ class Origins:
             }
             for file, request in requests.items()
         }
+
+    def writers(self, requests: Sequence[LineRequest]) -> list[set[str]]:
+        """For each request, the commits that wrote its lines, as far as they can be traced."""
+        traced = self._szz.trace_lines(requests) if requests else []
+        return [{origin.commit for origin in origins.values()} for origins in traced]
 
     def candidates(self, files: Iterable[FixedFile]) -> dict[Fix, _Ranking]:
         """For each fix of these files, the commits that may have brought its bug in, the likeliest first."""

@@ -44,6 +44,8 @@ def page_for(result: Any) -> Page:
         return commits_page(result)
     if isinstance(result, CommitScanResult):
         return Page("Label audit", [trust_section(result), Section("In numbers", tables=result.overview())])
+    if hasattr(result, "review"):
+        return Page("The risk of a change", [Section("Hunks", tables=result.overview())])
     # These are told by name, since some of their types need pandas.
     pages: dict[str, Any] = {
         "noise": _noise,

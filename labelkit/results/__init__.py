@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from labelkit.results.affected import AffectedResult
     from labelkit.results.base import Result
     from labelkit.results.benchmark import BenchmarkResult
+    from labelkit.results.change import ChangeResult
     from labelkit.results.clean import CleanResult
     from labelkit.results.demo import DemoResult
     from labelkit.results.evaluate import EvaluateResult
@@ -24,6 +25,7 @@ _MODULE_OF = {
     "Result": "base",
     "AffectedResult": "affected",
     "BenchmarkResult": "benchmark",
+    "ChangeResult": "change",
     "CleanResult": "clean",
     "DemoResult": "demo",
     "EvaluateResult": "evaluate",

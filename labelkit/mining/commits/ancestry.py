@@ -53,6 +53,8 @@ class Ancestry:
         self._subsystems: dict[str, Counter[frozenset[str]]] = defaultdict(Counter)
 
     def move_to(self, commit: Commit) -> None:
+        if commit.parents == self._tips:
+            return
         for id, comes in _difference(self._graph, self._tips, commit.parents):
             self._holds[id] = comes
             if len(self._graph[id].parents) < 2:

@@ -1,14 +1,14 @@
 """A commit's features. They follow from the commit and its ancestors, so no later commit can change them."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache, cached_property
 from math import log2
 from typing import NamedTuple
 
 from labelkit.fixes.messages import fix_evidence
 from labelkit.history import Commit
-from labelkit.history.log import History
+from labelkit.history.log import History, Touch
 from labelkit.mining.commits.ancestry import Ancestry, Authors, subsystems
 from labelkit.mining.commits.product import ChangedFile, ProductChange, ProductCode
 from labelkit.runtime.cache import content_digest
@@ -29,7 +29,9 @@ FRACTIONS = ("entropy", "lt", "age", "rexp")
 RECENT_DAYS = 90
 _DAY = 86_400
 _HUNK_HEADER = re.compile(rb"\n@@ .*")
-_NO_CODE = re.compile(rb"\s*(?://|/\*|\*(?![\w(])|#(?!define|if|el)|(?:import|from|package|use|using) |\W*$)")
+_NO_CODE = re.compile(
+    rb"\s*+(?://|/\*|\*(?![\w(])|#(?!define|if|el)|(?:import|from|package|use|using) |\W*$)"
+)
 _BRANCH = re.compile(rb"\b(?:if|elif|elsif|unless|for|foreach|while|case|when|catch|except|rescue)\b|&&|\|\|")
 _CALL = re.compile(rb"\w\(")
 
@@ -59,14 +61,13 @@ class Measurer:
         by_id = {commit.id: commit for commit in commits}
 
         def compute(keys: list[tuple]) -> Iterator[tuple[tuple, tuple]]:
-            authors = Authors(repository, [*graph, *(commit.id for commit in self._newcomers)])
-            ancestry, todo = Ancestry(self._history, authors), {id for id, _ in keys}
+            todo = {id for id, _ in keys}
             order = [
                 by_id[id]
                 for id in (*sorted(todo - graph.keys()), *graph.branch_by_branch(todo & graph.keys()))
             ]
             for change in track(self.product.changes(order), "Measuring commits", len(order)):
-                yield change.commit[:2], self._measure(change, ancestry, authors)
+                yield change.commit[:2], self._measure(change)
 
         kind = f"commit {self._wishes} {repository.location.folder}"
         stored = repository.cache.fill(
@@ -77,7 +78,26 @@ class Measurer:
             for (id, _), (paths, left_out, *rest) in stored
         }
 
-    def _measure(self, change: ProductChange, ancestry: Ancestry, authors: Authors) -> tuple:
+    def touches(self, commit: Commit, file: ChangedFile) -> list[Touch]:
+        """What was done to a file before this commit, under any of its names."""
+        self._ancestry.move_to(commit)
+        return self._ancestry.touches(file.change.old_path) if file.change.old_path else []
+
+    def activity(self, earlier: Collection[Commit], now: int) -> dict[str, int]:
+        return {
+            "recent_changes": sum(now - commit.committed <= RECENT_DAYS * _DAY for commit in earlier),
+            "earlier_fixes": sum(self._says_fix(commit.id) for commit in earlier),
+        }
+
+    @cached_property
+    def _authors(self) -> Authors:
+        return Authors(self._history.repository, [*self._history.graph, *(one.id for one in self._newcomers)])
+
+    @cached_property
+    def _ancestry(self) -> Ancestry:
+        return Ancestry(self._history, self._authors)
+
+    def _measure(self, change: ProductChange) -> tuple:
         """A `Measured` as plain values."""
         commit, files, unreadable, left_out = change
         names = {name for file in files for name in file.change[:2] if name}
@@ -88,35 +108,31 @@ class Measurer:
         )
         if unreadable or not files:
             return plain
-        ancestry.move_to(commit)
         values = {
             **_size(files),
-            **self._history_of(commit, files, ancestry, authors),
+            **self._history_of(commit, files),
             # Only the message counts: a tracker's or a changelog's verdict comes later.
             "fix": int(bool(fix_evidence(commit.message))),
             "test_files": sum(verdict.kind == "test" for verdict in left_out.values()),
         }
         return *plain, _digest(files), tuple(round(values[name], 4) for name in FEATURES)
 
-    def _history_of(
-        self, commit: Commit, files: list[ChangedFile], ancestry: Ancestry, authors: Authors
-    ) -> dict[str, float]:
-        now, people, signatures = commit.committed, authors.people(commit.id), authors.signatures
-        earlier: dict[str, int] = {}
+    def _history_of(self, commit: Commit, files: list[ChangedFile]) -> dict[str, float]:
+        now, people, signatures = commit.committed, self._authors.people(commit.id), self._authors.signatures
+        earlier: dict[str, Commit] = {}
         ages = []
-        for path in filter(None, (file.change.old_path for file in files)):
-            times = {own.id: own.committed for own, _ in ancestry.touches(path)}
-            earlier |= times
-            ages.append(max(0, now - max(times.values(), default=now)) / _DAY)
+        for file in files:
+            if touches := self.touches(commit, file):
+                earlier |= {own.id: own for own, _ in touches}
+                ages.append(max(0, now - max(own.committed for own, _ in touches)) / _DAY)
         within = subsystems(file.change.path for file in files)
-        experience = ancestry.experience(people[signatures[commit.id]], now, within)
+        experience = self._ancestry.experience(people[signatures[commit.id]], now, within)
         return {
             "ndev": len({people[signatures[id]] for id in earlier}),
             "age": sum(ages) / len(ages) if ages else 0.0,
             "nuc": len(earlier),
             **dict(zip(("exp", "rexp", "sexp"), experience, strict=True)),
-            "recent_changes": sum(now - time <= RECENT_DAYS * _DAY for time in earlier.values()),
-            "earlier_fixes": sum(map(self._says_fix, earlier)),
+            **self.activity(earlier.values(), now),
         }
 
 

@@ -62,11 +62,15 @@ class CommitProject(Past):
         ]
 
     @cached_property
+    def faulty_files(self) -> list[FixedFile]:
+        return list(self.faults.of(self.fixed_files))
+
+    @cached_property
     def causes(self) -> list[Blame]:
-        faults, paths = self.faults.of(self.fixed_files), defaultdict(list)
-        for file in faults:
+        paths = defaultdict(list)
+        for file in self.faulty_files:
             paths[file.fix].append(file.path)
-        named = self.origins.causes(faults)
+        named = self.origins.causes(self.faulty_files)
         return [Blame(fix, id, chance, own) for fix, own in paths.items() for id, chance in named[fix]]
 
     @cached_property
@@ -113,10 +117,7 @@ def refuse_release_options(options: Options, task: str, *, also: Sequence[str] =
     given, usual = options.scope.options | options.rules.options, Scope().options | Rules().options
     names = ("releases", "release", "tags", "every", "window", "affected")
     if idle := [*(f"--{name}" for name in names if given[name] != usual[name]), *also]:
-        raise InputError(
-            f"{idle[0]} has no meaning for {task}, where commits are labelled by SZZ and releases play no "
-            "part. Leave it out."
-        )
+        raise InputError(f"{idle[0]} has no meaning for {task}. Leave it out.")
 
 
 def timeline_until(repository: Repository, end: int | None) -> Timeline:
@@ -132,15 +133,19 @@ def read_commit_project(
     files: FileFilter,
     *,
     jobs: int | None,
+    newcomer: Commit | None = None,
 ) -> CommitProject:
+    """A `newcomer` is a commit to measure that is not in the history. With one, no fix need be known."""
     analyser = Analyser(repository.blobs.read, repository.cache, jobs, with_tests=files.include_tests)
     with History(repository, timeline, SOURCE_SUFFIXES, tips=sources.commits, jobs=jobs) as history:
         if not history.graph:
             by_then = "" if timeline.until is None else f" by {day(timeline.until)}. Give a later --until"
             raise InputError(f"{repository.name} has no commit{by_then}.")
-        fixes = find_fixes(history, sources.link(history))
+        fixes = find_fixes(history, sources.link(history, may_be_early=bool(newcomer)))
         # No fix counts on an abandoned branch, so its commits would all pass for clean.
         merged = merged_commits(history)
         plain = [commit for id, commit in history.graph.items() if id in merged and len(commit.parents) < 2]
         plain.sort(key=lambda commit: history.graph.recency(commit.id))
-        return CommitProject(history, fixes, analyser, Rules(), Measurer(history, files), plain)
+        return CommitProject(
+            history, fixes, analyser, Rules(), Measurer(history, files, [newcomer] if newcomer else []), plain
+        )

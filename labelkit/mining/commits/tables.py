@@ -68,14 +68,19 @@ def commit_counts(project: CommitProject) -> dict[str, int]:
     }
 
 
-def require_rows(project: CommitProject) -> None:
+def refuse_partial_clone(project: CommitProject) -> None:
     name, counts = project.history.repository.name, commit_counts(project)
     if counts["unreadable"] > counts["with_a_row"]:
         raise InputError(
             f"The changes of {counts['unreadable']:,} commits of {name} are not in this partial clone, and "
             "labelkit never writes to a repository. Clone it again without --filter, or give its URL."
         )
+
+
+def require_rows(project: CommitProject) -> None:
+    refuse_partial_clone(project)
     if not project.rows:
+        name = project.history.repository.name
         kinds = sorted({one.kind for own in project.measured.values() for one in own.left_out.values()})
         raise InputError(
             f"No commit of {name} changes product code in a supported language (found: "
