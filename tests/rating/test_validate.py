@@ -245,3 +245,12 @@ def test_format_1(folder, tmp_path):
 def test_refusals(arguments, message, shop, cli):
     run = cli("validate", *(shop if word == "REPO" else word for word in arguments))
     assert (run.exit_code, message in run.stderr) == (2, True), run.stderr
+
+
+def test_a_project_of_a_corpus_finds_its_repository(shop, cli):
+    Path("projects.csv").write_text(f"repository,issues,name\n{shop},{shop.issues},bank\n")
+    assert (
+        cli("mine", "--corpus", "projects.csv", "-j1", "--format", "parquet", "-o", "corpus").exit_code == 0
+    )
+    result = labelkit.validate("corpus/bank")
+    assert (result.code_from, len(result.cards), result.warnings) == ("repository", 14, [])
