@@ -19,7 +19,7 @@ from labelkit.runtime.progress import track
 from labelkit.source.analysis import MISSING
 
 NO_COMMIT = "the repository has no such commit"
-NO_CHANGE = "it changes no line"
+NO_CHANGE = "it changes no file"
 _COMMIT_ID = re.compile(r"[\da-f]{7,64}", re.IGNORECASE)
 _OBJECT_ID = re.compile(rb"\b[\da-f]{40,64}\b")
 _LINE_NUMBERS = re.compile(rb"(?<=\n@@).*")
@@ -126,9 +126,7 @@ def _digests(repository: Repository, pairs: Sequence[tuple[str, str | None]]) ->
         # A backport often has its own line in the changelog.
         code = {names: text for names, text in files.items() if not _PROSE.search(names)} or files
         yield (
-            blake2b(repr(sorted(code.items())).encode(), digest_size=16).hexdigest()
-            if any(code.values())
-            else NO_CHANGE
+            blake2b(repr(sorted(code.items())).encode(), digest_size=16).hexdigest() if code else NO_CHANGE
         )
 
 

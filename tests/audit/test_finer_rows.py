@@ -237,3 +237,14 @@ def test_doubtful_commits_are_refused(repo, patched):
     ):
         with pytest.raises(labelkit.InputError, match=message):
             labelkit.scan(repo, pd.DataFrame({"commit": ids, "bug": [1, 0]}))
+
+
+def test_functions_are_found_in_a_folder_of_releases(tmp_path):
+    for version, value in (("1.0", 1), ("1.1", 2)):
+        (folder := tmp_path / f"shop-{version}/shop").mkdir(parents=True)
+        (folder / "till.py").write_text(f"class Till:\n    def put(self): pass\ndef get(): return {value}\n")
+    result = labelkit.scan(
+        tmp_path, flipped("function", "shop.till.Till.put", "shop.till.get"), with_code=True
+    )
+    assert verdicts_of(result)["1.1"] == ["YES", "NO"]
+    assert result.data["code"].tolist()[-1] == "def get(): return 2\n"

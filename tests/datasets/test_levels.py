@@ -13,6 +13,7 @@ from pandas.testing import assert_frame_equal
 import labelkit
 from labelkit.datasets import Dataset, read_dataset
 from labelkit.datasets.tables import Table, text
+from tests.support.shop import build_shop
 
 FORMATS = pytest.mark.parametrize("format", ["csv", "parquet"])
 FUNCTIONS = ("module", "function", "start", "end", "loc", "depth", "bug", "code")
@@ -102,3 +103,20 @@ def test_commits_have_dates_and_their_effort_is_the_lines_changed(tmp_path, form
     assert (own.effort, own.dates, own.known_since[0]) == ([7, 1], [86_400, 3 * 86_400], 2 * 86_400)
     assert math.isnan(own.known_since[1])
     assert labelkit.load(tmp_path)["date"][0] == pd.Timestamp("1970-01-02", tz="UTC")
+
+
+@pytest.mark.parametrize(
+    ("level", "format"), [("file", "parquet"), ("method", "csv"), ("commit", "csv"), ("commit", "parquet")]
+)
+def test_a_corpus_is_read_back_at_each_level(tmp_path, level, format):
+    shop = build_shop(tmp_path / "shop")
+    (tmp_path / "corpus.csv").write_text(f"name,repo\nshop,{shop.path}\ntill,{shop.path}\n")
+    options = {"level": level, "format": format, "with_code": True, "jobs": 1}
+    mined = labelkit.mine_corpus(tmp_path / "corpus.csv", output=tmp_path / "mined", **options)
+    rows = labelkit.load(mined.output, keep_young=True)
+    assert (set(rows["project"]), len(rows)) == ({"shop", "till"}, mined.counts["rows"])
+    cleaned = labelkit.clean(mined.output, keep_young=True, output=tmp_path / "cleaned")
+    again = labelkit.load(cleaned.output, keep_young=True)
+    assert_frame_equal(again.drop(columns="release"), rows.drop(columns="release"))
+    audit = labelkit.scan(shop, mined.output / "shop", jobs=1)
+    assert {verdict for release in audit.dataset.releases for verdict in release.verdicts} == {"NO"}
