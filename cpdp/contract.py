@@ -61,6 +61,10 @@ class Modules:
         """One more than the lines of code, so that no module is free to inspect."""
         return self.loc + 1
 
+    @property
+    def name_order(self) -> np.ndarray:
+        return np.arange(len(self)) if self.index is None else self.index.argsort()
+
     def copy(self) -> Self:
         return replace(self)
 
@@ -116,7 +120,7 @@ class Release(Modules):
     @cached_property
     def _content_ranks(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows in order of name, and the rank of each by its last feature, then the others, then size."""
-        by_name = np.arange(len(self)) if self.index is None else self.index.argsort()
+        by_name = self.name_order
         # Adding 0 turns -0.0 into 0.0.
         values = np.column_stack([self.features[:, ::-1], self.loc]) + 0.0
         values[np.isnan(values)] = np.inf

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations, groupby, product
 from math import ceil
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """Like `map`: it applies a function to each task, anywhere, and yields the results in order."""
 
 MOST_TRAINING_ROWS = 200_000
+_TARGET_ROWS_IN_A_TASK = 250_000
 
 
 @cache
@@ -156,6 +158,7 @@ def run_folds(
     A training set of over `most_rows` rows is sampled, with the same share of each release.
     """
     check_protocol(protocol)
+    folds = [part for fold in folds for part in _in_parts(fold)]
     tasks = _Tasks(folds, range(seed, seed + seeds), methods, most_rows)
     targets = [target for fold in folds for target in fold.targets]
     position = {target: at for at, target in enumerate(targets)}
@@ -190,15 +193,23 @@ def run_folds(
     )
 
 
+def _in_parts(fold: Fold) -> Iterator[Fold]:
+    """The same model is fitted again for each part of very large targets, so that no task holds them all."""
+    rows_before = np.cumsum([0, *map(len, fold.targets)])
+    for _, part in groupby(
+        zip(rows_before // _TARGET_ROWS_IN_A_TASK, fold.targets, strict=False), itemgetter(0)
+    ):
+        yield replace(fold, targets=[target for _, target in part])
+
+
 def _predictions(
     scores: Mapping[Release, np.ndarray], methods: list[str], seeds: range
 ) -> Iterator[pd.DataFrame]:
     for target, by_seed in scores.items():
+        order = target.name_order
         if target.index is None:
-            order = np.arange(len(target))
             rows = pd.DataFrame({"project": target.project, "release": target.name, "module": order + 1})
         else:
-            order = target.index.argsort()
             rows = target.index[order].to_frame(index=False)
         rows = rows.assign(effort=target.effort[order], bug=target.labels[order].astype(int))
         for seed, values in zip(seeds, by_seed, strict=True):

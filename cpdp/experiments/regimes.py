@@ -55,8 +55,8 @@ class Audited:
     def shuffled(self, seed: int) -> "Audited":
         code = self.hashes
         # Rows that the release cannot tell apart must not keep their order in the file either.
-        rows = np.lexsort((code, self.inconsistent))
-        rows = rows[self.release.take(rows).blind_order(seed)]
+        rows = np.lexsort((self.release.name_order.argsort(), code, self.inconsistent))
+        rows = rows[replace(self.release, index=None).take(rows).blind_order(seed)]
         return replace(
             self,
             release=self.release.take(rows),
@@ -159,14 +159,14 @@ class _Outcome:
 
 def _run_task(task: _Task) -> _Outcome:
     outcome = _Outcome()
-    preparations: dict[int | None, Preparation] = {}
+    preparations: dict[tuple[int | None, bool], Preparation] = {}
     for name, unfitted in task.methods.items():
         with running(name, f"{task.split.name} -> {task.split.tests[0].name}"):
             method = seeded(unfitted, task.seed)
             if isinstance(method, Prepared):
-                if method.random_state not in preparations:
-                    preparations[method.random_state] = Preparation(task.training(), method.random_state)
-                method.fit_prepared(preparations[method.random_state])
+                if (key := (method.random_state, method.selects)) not in preparations:
+                    preparations[key] = Preparation(task.training(), *key)
+                method.fit_prepared(preparations[key])
             else:
                 method.fit(task.training())
             for test, changed in zip(task.split.tests, task.changed, strict=True):

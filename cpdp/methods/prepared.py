@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from cpdp.contract import Modules, Prediction, Release, pooled
-from cpdp.learners import FittedLearner
+from cpdp.learners import FittedLearner, holds
 from cpdp.methods.baselines import Plain
 from cpdp.transforms import filled, medians, signed_log
 
@@ -21,13 +21,20 @@ _NEIGHBOURS = 5
 class Preparation:
     """Training rows made ready for any learner. It depends on no learner, so several can share one."""
 
-    def __init__(self, training: Sequence[Release], seed: int | None) -> None:
+    def __init__(self, training: Sequence[Release], seed: int | None, selects: bool = True) -> None:
         features, labels = pooled(training)
         features = signed_log(features)
         self._medians = medians(features)
         features, self.labels = _balanced(filled(features, self._medians), labels, seed)
-        self.selected = select_features(features, self.labels)
+        self.selected = select_features(features, self.labels) if selects else np.arange(features.shape[1])
         self.features = features[:, self.selected]
+        self._names = [
+            training[0].feature_names[at] for at in self.selected.tolist() if training[0].feature_names
+        ]
+
+    def columns(self) -> list[Modules]:
+        """For `FittedLearner`: the selected features' names. The rows have none, as SMOTE makes some up."""
+        return [Modules(self.features[:0], np.empty(0), feature_names=self._names)]
 
     def apply(self, features: np.ndarray) -> np.ndarray:
         return filled(signed_log(features[:, self.selected]), self._medians[self.selected])
@@ -36,16 +43,26 @@ class Preparation:
 class Prepared(Plain):
     """A learner on balanced training rows, and on the logarithms of the features that CFS selects."""
 
+    @property
+    def selects(self) -> bool:
+        """A `ColumnTransformer` makes its own choice, and would miss a column that CFS had dropped."""
+        from sklearn.compose import ColumnTransformer
+
+        return not holds(self.learner, ColumnTransformer)
+
     def fit(self, training: Sequence[Release]) -> Self:
-        return self.fit_prepared(Preparation(training, self.random_state))
+        return self.fit_prepared(Preparation(training, self.random_state, self.selects))
 
     def fit_prepared(self, preparation: Preparation) -> Self:
         self.preparation_ = preparation
-        self.model_ = FittedLearner(self.learner, preparation.features, preparation.labels, self.random_state)
+        self.model_ = FittedLearner(
+            self.learner, preparation.features, preparation.labels, self.random_state, preparation.columns()
+        )
         return self
 
     def predict(self, target: Modules) -> Prediction:
-        return Prediction.by_probability(self.model_.probability(self.preparation_.apply(target.features)))
+        features = self.preparation_.apply(target.features)
+        return Prediction.by_probability(self.model_.probability(features, self.preparation_.columns()))
 
     def used_features(self, count: int) -> np.ndarray:
         return self.preparation_.selected

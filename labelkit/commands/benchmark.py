@@ -45,7 +45,7 @@ def benchmark(
     Parameters
     ----------
     dataset : path, DataFrame, result, or a list or mapping of them
-        What is tested. A mapping names DataFrames by release, and results or paths by project.
+        What is tested. A mapping names DataFrames by release, and results by project.
     methods : str, list or mapping, optional
         Names (`easc`, `easc:rf`, `package.module:Class`, `all`), scikit-learn classifiers and
         `cpdp.Method`s. A mapping's keys name them in the results. Across projects the default is `all`.

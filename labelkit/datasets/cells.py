@@ -80,9 +80,10 @@ class Notation:
         if text.lower() in TRUTH:
             return TRUTH[text.lower()]
         if _EITHER_WAY.fullmatch(text):
-            if self._decimal_mark is None and not ("." in text and self._points_are_plain):
+            mark = "." if "." in text and self._points_are_plain else self._decimal_mark
+            if mark is None:
                 raise AmbiguousNumber(text)
-            if text[-4] != (self._decimal_mark or "."):
+            if text[-4] != mark:
                 text = text[:-4] + text[-3:]
         elif _GROUPED_BY_COMMAS.fullmatch(text):
             text = text.replace(",", "")

@@ -78,12 +78,12 @@ def input_paths(source: DatasetSource) -> list[Path]:
 
 
 def _parts(source: Any) -> list[tuple[str | None, Any]]:
-    """The data sets of a list or a mapping, each with the name it is given. DataFrames alone are releases."""
+    """The data sets of a list or a mapping that holds results, each with the name that it is given."""
     if isinstance(source, Mapping):
         parts: list[tuple[str | None, Any]] = [(str(name), part) for name, part in source.items()]
     else:
         parts = [(None, part) for part in source] if isinstance(source, list | tuple | set) else []
-    return parts if any(_paths(part) or _dataset_in(part) for _, part in parts) else []
+    return parts if any(_dataset_in(part) for _, part in parts) else []
 
 
 def _joined(parts: Sequence[tuple[str | None, Dataset]], choices: Choices) -> Dataset:

@@ -236,3 +236,11 @@ def test_a_method_sees_names_and_a_bare_classifier_an_array(write_releases, proj
     means = labelkit.benchmark(write_releases(projects), methods=[ByComplexity(), ByPosition()]).means
 
     assert means.loc["ByComplexity", "AUC"] == means.loc["ByPosition", "AUC"] > 0.9
+
+
+def test_targets_that_are_sent_in_parts_get_the_same_predictions(write_releases, projects, monkeypatch):
+    folder = write_releases(projects)
+    whole = labelkit.benchmark(folder, methods="rf,triage")
+    monkeypatch.setattr("cpdp.experiments.benchmark._TARGET_ROWS_IN_A_TASK", 30)
+
+    assert dict(labelkit.benchmark(folder, methods="rf,triage").files()) == dict(whole.files())

@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from imblearn.over_sampling import SMOTE
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import cpdp
@@ -228,3 +231,15 @@ def test_the_files_are_the_same_on_two_cores_and_for_rows_in_another_order(write
 
     assert dict(first.files()) == dict(second.files())
     assert first.summary == second.summary
+
+
+def test_a_pipeline_may_ask_for_a_column_that_cfs_would_drop(write_releases, audited):
+    own = make_pipeline(make_column_transformer(("passthrough", ["twin"])), LogisticRegression())
+
+    frames = {path: rows.assign(twin=rows["wmc"]) for path, rows in first_releases(audited, 2).items()}
+
+    result = labelkit.evaluate(write_releases(frames), methods=["lr", own])
+
+    used = result.importance.dropna(subset="rank_CC").groupby("method")["feature"].agg(set)
+    assert used["Pipeline"] == {"twin"}
+    assert "twin" not in used["lr"]

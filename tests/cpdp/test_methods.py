@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import rankdata
 from sklearn.base import clone
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
@@ -13,7 +14,7 @@ import cpdp
 from cpdp.contract import pooled
 from cpdp.learners import FittedLearner
 from cpdp.methods.local import Where
-from cpdp.transforms import medians, signed_log
+from cpdp.transforms import medians, percentiles, signed_log
 
 EVERY_METHOD = [
     *cpdp.METHODS,
@@ -210,3 +211,12 @@ def test_the_blind_order_shuffles_the_rows_as_sorted_column_by_column(rows):
     by_content = np.lexsort((release.labels, release.loc, *release.features.T))
 
     assert release.blind_order(5).tolist() == np.random.default_rng(5).permutation(by_content).tolist()
+
+
+@given(st.lists(st.lists(st.sampled_from([-1, 0, 0.5, 3, np.nan]), min_size=2, max_size=2), min_size=1))
+def test_percentiles_are_mean_ranks_among_the_known_values(rows):
+    features = np.array(rows, dtype=float)
+
+    ranks = rankdata(features, axis=0, nan_policy="omit")
+
+    np.testing.assert_array_equal(percentiles(features), (ranks - 0.5) / (~np.isnan(features)).sum(axis=0))
