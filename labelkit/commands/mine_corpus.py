@@ -15,6 +15,7 @@ from labelkit.mining.commits.labelling import check_commit_options
 from labelkit.mining.labels import Labeller, find_labeller
 from labelkit.mining.options import Options, Rows, Rules, Scope, keywords
 from labelkit.output.folders import write_output_folder
+from labelkit.output.inputs import sha256
 from labelkit.results.mine_corpus import CorpusResult
 from labelkit.runtime.about import VERSION
 from labelkit.runtime.arguments import checked
@@ -84,6 +85,7 @@ def mine_corpus(
         def publish(notes: Sequence[str] = ()) -> CorpusResult:
             facts = list(run.facts.values())
             result = CorpusResult(project=name, facts=facts, options=shared, warnings=[*warnings, *notes])
+            result.inputs = {"files": [{"name": file.name, "sha256": sha256(file)}]}
             write_output_folder(path, output_files(result), default_name=name, overwrite=True)
             return result
 
