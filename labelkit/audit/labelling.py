@@ -4,19 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from io import StringIO
 from itertools import combinations, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
 from cpdp.confusion import mcc
 from labelkit.audit.causes import explain_groups
-from labelkit.audit.findings import Background, Findings, describe_audit, describe_background
+from labelkit.audit.findings import Background, Findings, commits_in, describe_audit, describe_background
+from labelkit.audit.locating import source_lines
 from labelkit.audit.tsili import Found, Row, find_inconsistencies
 from labelkit.datasets import Dataset
 from labelkit.datasets.tables import Table
 from labelkit.fixes.finding import FixSources
 from labelkit.history import Repository
+from labelkit.history.aliases import unit_name
 from labelkit.history.releases import ReleaseCommit, refuse_shared_commits
 from labelkit.mining.coverage import WEAKER_EVIDENCE, Coverage
 from labelkit.mining.evidence import bug_table
@@ -94,16 +95,17 @@ class Labelling:
             ] * (outside > 0)
         return replace(coverage, notes=notes, fix_counts=counts)
 
-    def background(self) -> Background:
+    def background(self, bugs: Table) -> Background:
         modules = self.project.modules
         fixes = {
             unit.path: files
             for module, files in self.project.fixed_files_by_module.items()
             for unit in modules.versions[module]
         }
-        names = (path for rows in modules.rows for path in rows)
+        units = {(row.module, row.function) for rows in self.first.rows for row in rows}
+        names = {unit_name(*unit): self.level.name_of(*unit) for unit in units}
         findings = [run.findings for run in self.runs.values()]
-        return describe_background(self.project, findings, fixes, names, modules.aliases)
+        return describe_background(self.project, findings, fixes, names, commits_in(bugs))
 
     def dataset(self) -> Dataset:
         project, run, scope = self.project, self.first, self.options.scope
@@ -158,13 +160,19 @@ class Labelling:
 
     def _lines(self, blob: str) -> list[str]:
         content = self.project.history.repository.blobs.contents([blob])[blob]
-        return StringIO(content.decode("utf-8-sig", "replace"), newline="\n").readlines()
+        return source_lines(content)
 
     def fix_table(self) -> Table:
         return self.project.fixes.table
 
     def bug_table(self) -> Table:
         return bug_table(self.project, self.first.labels)
+
+    def compared_bug_table(self) -> Table:
+        """For every labeller. Finding the introducers of `content`'s bugs is left to `mine`."""
+        tables = {name: bug_table(self.project, run.labels, traced=False) for name, run in self.runs.items()}
+        rows = [(*row, name) for name, table in tables.items() for row in table.rows]
+        return Table((*next(iter(tables.values())).columns, "labeller"), rows)
 
     def label_table(self) -> Table:
         columns = ([row.label for rows in run.rows for row in rows] for run in self.runs.values())

@@ -23,6 +23,7 @@ from labelkit.mining.options import Options, Scope
 from labelkit.mining.project import Past
 from labelkit.runtime.cache import Cache
 from labelkit.runtime.errors import InputError, some_of
+from labelkit.runtime.lengths import day
 from labelkit.runtime.versions import version_key
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.source.analysis import Analyser, Reader
@@ -40,6 +41,9 @@ class Scan:
     findings: Findings
     background: Background
     fix_counts: dict[str, Any]
+    fixes_from: str | None
+    watched_until: str | None
+    """The date of the last commit. Both are None if no fixes were looked for."""
     tracker: dict[str, Any] | None
     releases_at_candidates: dict[str, str]
     gaps: Gaps | None
@@ -104,7 +108,8 @@ def scan_dataset(
         if release.young:
             facts["young"], facts["file"] = True, release.path
     fixes = {row.module: story.fixes for story in stories for row in story.group.rows}
-    names = (row.module for own in rows for row in own)
+    moves = Aliases(audit.moves)
+    names = {name: moves.of(slashed(name)) for name in {row.name for own in rows for row in own}}
     gaps = Gaps.of(past, {}) if past else Gaps(code.analyser.skipped_files) if history else None
     return Scan(
         dataset=dataset.with_releases(
@@ -112,8 +117,10 @@ def scan_dataset(
             for release, verdicts, own in zip(dataset.releases, audit.verdicts, rows, strict=True)
         ),
         findings=findings,
-        background=describe_background(past, [findings], fixes, names, Aliases(audit.moves)),
+        background=describe_background(past, [findings], fixes, names),
         fix_counts=past.fixes.counts if past and any(sources) else {"issues": 0},
+        fixes_from=sources.name if past else None,
+        watched_until=day(max(commit.committed for commit in past.history.graph.values())) if past else None,
         tracker=sources.issues.summary if sources.issues else None,
         releases_at_candidates=at_candidates(code.releases),
         gaps=gaps,

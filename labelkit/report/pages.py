@@ -7,12 +7,14 @@ from labelkit.datasets.tables import Table
 from labelkit.report.commits import commits_page
 from labelkit.report.labels import comparison_page, scan_page
 from labelkit.report.rendering import MOST_ENTRIES, Page, Section, cut_short, figures_of
+from labelkit.report.trust import trust_section
 from labelkit.results.charts import percent
 from labelkit.results.mine_commits import CommitsResult
 from labelkit.results.scan import AuditedResult, ComparisonResult
+from labelkit.results.scan_commits import CommitScanResult
 
 if TYPE_CHECKING:
-    from labelkit.results import BenchmarkResult, EvaluateResult, NoiseResult, PredictResult
+    from labelkit.results import BenchmarkResult, DemoResult, EvaluateResult, NoiseResult, PredictResult
 
 _DETECTORS = (
     "`smi` flags a module that has the same feature values in two releases and different labels. "
@@ -40,16 +42,31 @@ def page_for(result: Any) -> Page:
         return comparison_page(result)
     if isinstance(result, CommitsResult):
         return commits_page(result)
+    if isinstance(result, CommitScanResult):
+        return Page("Label audit", [trust_section(result), Section("In numbers", tables=result.overview())])
     # These are told by name, since some of their types need pandas.
     pages: dict[str, Any] = {
         "noise": _noise,
         "benchmark": _benchmark,
         "evaluate": _evaluate,
         "predict": _predict,
+        "demo": _demo,
     }
     if result.command in pages:
         return pages[result.command](result)
     return Page(result.command.capitalize(), [Section("Overview", "", figures_of(result), result.overview())])
+
+
+def _demo(result: "DemoResult") -> Page:
+    files, sections = [name for name, _ in result.contents], []
+    for heading, step in result.steps:
+        title, _, command = heading.partition(": ")
+        folder = command.partition(" -o ")[2]
+        texts = {"Open the report": "report.html", "summary.json": "summary.json"}
+        links = {text: path for text, name in texts.items() if (path := f"{folder}/{name}") in files}
+        tables = [] if "Open the report" in links else step.overview()
+        sections.append(Section(title, step.headline, tables=tables, command=command, links=links))
+    return Page("Demo", sections)
 
 
 def _noise(result: "NoiseResult") -> Page:
