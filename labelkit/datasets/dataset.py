@@ -125,7 +125,10 @@ class Dataset:
         young = [release for release in self.releases if release.young]
         if keep_young or not young:
             return self
-        names = some_of(f"{release.project} {release.name}" for release in young)
+        names = some_of(
+            f"the last commits of {own.project}" if own.level == "commit" else f"{own.project} {own.name}"
+            for own in young
+        )
         if len(young) == len(self.releases):
             raise InputError(
                 f"All releases of the data set are too young to have revealed their bugs: {names}. "

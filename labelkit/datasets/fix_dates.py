@@ -1,12 +1,13 @@
 """When the releases of mined data were made, and when each buggy label first became known."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import cached_property
 from typing import Any
 
+from labelkit.datasets.cells import day_comes_first, timestamp
 from labelkit.datasets.layout import EVIDENCE_FILE, release_file
 from labelkit.datasets.release_table import ReleaseTable, module_name
 from labelkit.datasets.tables import Table
@@ -17,10 +18,13 @@ from labelkit.runtime.errors import InputError
 _BUGS_FILE = "bugs.csv"
 _BUG_COLUMNS = frozenset({"release", "module", "fix"})
 
+_Fixes = dict[str, list[tuple[float, str, str]]]
+"""By release: the time, module and function of each fix, the earliest first."""
+
 
 @dataclass(frozen=True, eq=False)
 class FixDates:
-    """Of one project. Nothing is read until it is asked for."""
+    """Of one project, in seconds since 1970. Nothing is read until it is asked for."""
 
     bugs: Table | File
     """The content of `bugs.csv`, or the output folder that may hold one."""
@@ -30,27 +34,28 @@ class FixDates:
     def attach(self, releases: Iterable[ReleaseTable]) -> list[ReleaseTable]:
         return [replace(release, fix_dates=self) for release in releases]
 
-    def released(self, release: ReleaseTable) -> date | None:
+    def released(self, release: ReleaseTable) -> float | None:
         return self._released.get(_key(release.name))
 
-    def known_since(self, release: ReleaseTable) -> list[date | None] | None:
-        """The day of each row's first fix. None if no fix is dated."""
-        if not self._fixes or release.modules is None or release.label_column != "bug":
+    def known_since(self, release: ReleaseTable) -> list[float] | None:
+        """The time of each row's first fix, or NaN. None if no fix is dated."""
+        if release.modules is None or release.label_column != "bug" or not self._fixes:
             return None
-        first: dict[tuple[str, str], date] = {}
-        for day, module, function in sorted(self._fixes.get(_key(release.name), ())):
-            first.setdefault((module, function if release.functions else ""), day)
-        return list(
-            map(first.get, zip(release.modules, release.functions or [""] * len(release), strict=True))
-        )
+        first: dict[tuple[str, str], float] = {}
+        for time, module, function in self._fixes.get(_key(release.name), ()):
+            first.setdefault((module, function if release.functions else ""), time)
+        rows = zip(release.modules, release.functions or [""] * len(release), strict=True)
+        return [first.get(row, math.nan) for row in rows]
 
     @cached_property
-    def _released(self) -> dict[str, date]:
+    def _released(self) -> dict[str, float]:
         releases = self._json("summary.json").get("releases", ()) if self.releases is None else self.releases
-        return {_key(own["release"]): _day(own["date"], "The summary") for own in releases if own.get("date")}
+        dates = {_key(own["release"]): own.get("date") or "" for own in releases}
+        times = _times(set(dates.values()), "The summary")
+        return {name: times[date] for name, date in dates.items() if date in times}
 
     @cached_property
-    def _fixes(self) -> dict[str, list[tuple[date, str, str]]]:
+    def _fixes(self) -> _Fixes:
         if isinstance(self.bugs, Table):
             return self._by_release(self.bugs.columns, self.bugs.rows)
         if not (file := self.bugs / _BUGS_FILE).is_file():
@@ -61,18 +66,20 @@ class FixDates:
             )
             return self._by_release(header.names, rows)
 
-    def _by_release(
-        self, columns: Sequence[str], rows: Iterable[Sequence[Any]]
-    ) -> dict[str, list[tuple[date, str, str]]]:
+    def _by_release(self, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> _Fixes:
         # Format 1 has the fixes' dates only among its evidence.
         commits = {} if "fixed" in columns else self._json(EVIDENCE_FILE).get("commits", {})
-        by_release: dict[str, list[tuple[date, str, str]]] = {}
+        by_date: dict[str, list[list[str]]] = {}
         for row in rows:
             bug = dict(zip(columns, row, strict=True))
-            if day := bug.get("fixed") or commits.get(bug["fix"], {}).get("date"):
-                names = module_name(bug["module"]), module_name(bug.get("function") or "")
-                by_release.setdefault(module_name(bug["release"]), []).append((_day(day, _BUGS_FILE), *names))
-        return {_key(release): fixes for release, fixes in by_release.items()}
+            date = bug.get("fixed") or commits.get(bug["fix"], {}).get("date", "")
+            names = [module_name(bug.get(name) or "") for name in ("release", "module", "function")]
+            by_date.setdefault(date, []).append(names)
+        fixes: _Fixes = {}
+        for date, time in sorted(_times(by_date, _BUGS_FILE).items(), key=lambda pair: pair[1]):
+            for release, module, function in by_date[date]:
+                fixes.setdefault(_key(release), []).append((time, module, function))
+        return fixes
 
     def _json(self, name: str) -> dict[str, Any]:
         if isinstance(self.bugs, Table) or not (path := self.bugs / name).is_file():
@@ -89,10 +96,14 @@ def _key(release: str) -> str:
     return release_file("release", release)
 
 
-def _day(text: str, origin: str) -> date:
-    try:
-        return date.fromisoformat(text.strip())
-    except ValueError:
-        raise InputError(
-            f"{origin} has the date {text[:30]!r}. Write dates as 2024-01-31, as `labelkit mine` does."
-        ) from None
+def _times(dates: Collection[str], origin: str) -> dict[str, float]:
+    """Of the dates that are not empty."""
+    times, day_first = {}, day_comes_first(list(dates))
+    for date in dates:
+        if (time := timestamp(date, day_first)) is None:
+            raise InputError(
+                f"{origin} has the date {date[:30]!r}, which is unclear. Write it as in 2024-01-31."
+            )
+        if not math.isnan(time):
+            times[date] = time
+    return times

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 
 import numpy as np
 
@@ -15,23 +14,20 @@ from labelkit.runtime.lengths import day
 _MOST_PERIODS = 10
 _COMMITS_FOR_A_PERIOD = 100
 _DAY = 86_400
-_EPOCH = date(1970, 1, 1).toordinal()
 
 
 def released(table: ReleaseTable) -> float | None:
     """In days since 1970, as all days here."""
-    made = table.fix_dates and table.fix_dates.released(table)
-    return made.toordinal() - _EPOCH if made else None
+    time = table.fix_dates.released(table) if table.fix_dates else None
+    return None if time is None else time // _DAY
 
 
 def known_since(table: ReleaseTable) -> np.ndarray | None:
     """The day on which each row's first bug was fixed, or NaN. None if the data has no such days."""
-    if table.known_since is not None:
-        return np.array(table.known_since) // _DAY
-    fixed = table.fix_dates.known_since(table) if table.fix_dates else None
-    if fixed is None:
-        return None
-    return np.array([own.toordinal() - _EPOCH if own else np.nan for own in fixed])
+    times = table.known_since
+    if times is None and table.fix_dates:
+        times = table.fix_dates.known_since(table)
+    return None if times is None else np.array(times) // _DAY
 
 
 def dated_releases(tables: Sequence[ReleaseTable], releases: Sequence[cpdp.Release]) -> list[Dated]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from math import isnan
 from typing import Any
 
 import pandas as pd
@@ -97,7 +96,7 @@ class BenchmarkResult(Benchmark, Result):
     def headline(self) -> str:
         counts, name = self.counts, self.reference
         area = self.ranks.set_index(["measure", "method"]).loc["AUC", name]
-        interval = "" if isnan(area["low"]) else f" (95% interval {area['low']:.2f} to {area['high']:.2f})"
+        interval = "" if pd.isna(area["low"]) else f" (95% interval {area['low']:.2f} to {area['high']:.2f})"
         sentences = [
             f"Over {self.setting} ({self.protocol} protocol), {self._finds(name)}, with an AUC of "
             f"{area['mean']:.2f}{interval}."

@@ -351,3 +351,26 @@ def test_lists_and_dicts_of_results_are_data_sets(mined, write_releases, project
         labelkit.benchmark([mined, mined])
     with pytest.raises(labelkit.InputError, match="inside the input"):
         labelkit.benchmark([mined, ant], output=ant / "out")
+
+
+def test_functions_are_dated_one_by_one(shop):
+    seen, result = training_of(labelkit.mine(shop, level="method", jobs=1))
+
+    known = seen["1.1"].query("bug").reset_index()
+    assert sorted(known["function"]) == [f"Part{n}.total" for n in range(6)]
+    assert list(result.predictions)[:4] == ["project", "release", "module", "function"]
+    assert "defective functions" in result.headline
+
+
+def test_a_mined_release_without_rows_is_passed_over(mined, write_releases, projects, tmp_path):
+    folder = shutil.copytree(mined.output, tmp_path / "shop")
+    file = folder / "data/shop-1.1.csv"
+    file.write_text(file.read_text().partition("\n")[0] + "\n")
+
+    for options in ({}, {"train": write_releases(projects)}):
+        result = labelkit.benchmark(
+            folder, methods="triage,lr", output=tmp_path / "out", overwrite=True, **options
+        )
+
+        assert result.summary["skipped"]["releases"]["shop 1.1"].startswith("0 defective and 0 clean")
+        assert result.results["release"].iloc[-1] == "1.2"
