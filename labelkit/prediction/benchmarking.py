@@ -30,12 +30,12 @@ from labelkit.prediction.experiments import (
     own_split,
     require_effort,
 )
+from labelkit.prediction.feature_choice import choose_features
 from labelkit.prediction.past import dated_releases, periods
-from labelkit.prediction.transfer import also_in_training, same_columns
+from labelkit.prediction.transfer import also_in_training
 from labelkit.runtime.errors import InputError, check_choice, some_of
 
 SPLITS = ("project", "release", "time")
-_NOT_IN_TRAINING = "not a feature of the training set"
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def compare_methods(
     train: Dataset | None,
     most_rows: int,
 ) -> Benchmark:
-    columns, unused = _choose_features(data, train, features)
+    columns, unused = choose_features(data, train, features)
     if train:
         # Sizes show whether a tested project is in the training set under another name.
         require_effort(data.releases)
@@ -316,60 +316,6 @@ def _on_training_set(data: Dataset, train: Dataset, columns: Mapping[str, str]) 
         training=TrainingSet(train.name, projects, len(training), sum(map(len, training)), dict(columns)),
         untrained=untrained,
         shared_projects=shared,
-    )
-
-
-def _choose_features(
-    data: Dataset, train: Dataset | None, wanted: Sequence[str] | None
-) -> tuple[dict[str, str], dict[str, str]]:
-    """Each feature with its name in the training data, and every other column with the reason."""
-    ours, theirs = _usable(data), _usable(train or data)
-    columns = same_columns(ours, theirs)
-    unused = data.features.left_out | {name: _NOT_IN_TRAINING for name in ours if name not in columns}
-    how_to_pair = "Pair those that measure the same thing: --features NAME=ITS_NAME_IN_TRAIN,..."
-    if wanted is None:
-        if not columns:
-            raise InputError(
-                f"The data set's features ({some_of(ours, 30)}) share no name with those of --train "
-                f"({some_of(theirs, 30)}). {how_to_pair}"
-            )
-        return columns, unused
-    chosen = {}
-    for entry in filter(str.strip, wanted.split(",") if isinstance(wanted, str) else wanted):
-        own, _, their = entry.partition("=") if train else (entry, "", "")
-        name = _feature(own, data)
-        if their and train:
-            chosen[name] = _feature(their, train, " of --train")
-        elif name in columns:
-            chosen[name] = columns[name]
-        else:
-            raise InputError(
-                f"--train has no feature {name!r}. Write {name}=ITS_NAME, with one of {some_of(theirs, 70)}."
-            )
-    if not chosen:
-        raise InputError(f"--features names no column. Choose from {some_of(ours, 70)}.")
-    others = {name: "not in --features" for name in ours if name not in chosen}
-    return {name: chosen[name] for name in ours if name in chosen}, data.features.left_out | others
-
-
-def _usable(data: Dataset) -> list[str]:
-    if not data.features.used:
-        folders = dict.fromkeys(release.path.split("/")[0] for release in data.releases)
-        raise InputError(
-            f"The releases ({some_of(folders)}) share no numeric column to learn from. "
-            "Benchmark each group that has the same columns on its own."
-        )
-    return data.features.used
-
-
-def _feature(typed: str, data: Dataset, whose: str = "") -> str:
-    key, features = typed.strip().casefold(), data.features
-    if found := [name for name in features.used if name.casefold() == key]:
-        return found[0]
-    reasons = {name.casefold(): reason for name, reason in features.left_out.items()}
-    raise InputError(
-        f"{typed.strip()!r} cannot be a feature{whose} ({reasons.get(key, 'there is no such column')}). "
-        f"Choose from {some_of(features.used, 70)}."
     )
 
 

@@ -1,7 +1,6 @@
-"""Training on one data set and testing on another: which columns and which projects the two share."""
+"""Training on one data set and testing on another: reading it, and which projects the two share."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -27,23 +26,6 @@ def read_training_set(
     except InputError as error:
         raise InputError("--train: " + re.sub(r"--(label|effort)\b", r"--train-\1", str(error))) from error
     return train
-
-
-def same_columns(ours: Sequence[str], theirs: Sequence[str]) -> dict[str, str]:
-    """Their name for each of our columns, if only letter case and punctuation differ, as in R's `NA.`."""
-
-    def bare(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.casefold())
-
-    exact = {name.casefold(): name for name in theirs}
-    found = {name: exact.pop(name.casefold()) for name in ours if name.casefold() in exact}
-    alike = defaultdict(list)
-    for name in (*(name for name in ours if name not in found), *exact.values()):
-        alike[bare(name)].append(name)
-    for first, *others in alike.values():
-        if len(others) == 1 and first in ours and others[0] in exact.values():
-            found[first] = others[0]
-    return {name: found[name] for name in ours if name in found}
 
 
 def also_in_training(tested: Sequence[cpdp.Release], training: Sequence[cpdp.Release]) -> dict[str, str]:
