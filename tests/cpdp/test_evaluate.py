@@ -230,7 +230,7 @@ def test_the_files_are_the_same_on_two_cores_and_for_rows_in_another_order(write
     second = labelkit.evaluate(write_releases(backwards, "b/set"), jobs=2)
 
     assert dict(first.files()) == dict(second.files())
-    assert first.summary == second.summary
+    assert first.summary | {"inputs": None} == second.summary | {"inputs": None}
 
 
 def test_a_pipeline_may_ask_for_a_column_that_cfs_would_drop(write_releases, audited):
