@@ -44,8 +44,9 @@ class Destination:
                 default_name=f"{result.project}-{result.command}",
                 overwrite=self._overwrite,
             )
-            for location in (one for one in self._inputs if isinstance(one, Location)):
-                remember_repository(result.project, location.git_dir)
+        # Also with no folder here, since a corpus writes its projects' files itself.
+        for location in (one for one in self._inputs if isinstance(one, Location)):
+            remember_repository(result.project, location.git_dir)
         return result
 
 

@@ -96,9 +96,10 @@ def make_cards(
     def shown(id: str, entry: Entry) -> ShownCommit:
         facts, paths = known.get(id, {}), entry.paths.split(";") if of_commits else [entry.paths]
         date, message = code.messages.get(id, (facts.get("date", ""), facts.get("subject", "")))
-        kept = [file for path in paths for file in code.changes.get((id, as_in_csv(path)), ())]
-        files = list(_files_in(code.diffs.get(id, ""), code.missing_blobs)) or kept
-        change = _bounded(files, [name for path in paths for name in names.get(path, [path])])
+        paths = [name for path in paths for name in names.get(path, [path])]
+        kept = (file for path in paths for file in code.changes.get((id, as_in_csv(path)), ()))
+        files = list(_files_in(code.diffs.get(id, ""), code.missing_blobs)) or list(dict.fromkeys(kept))
+        change = _bounded(files, paths)
         url, more = web_address(facts.get("url")), max(0, len(files) - len(change))
         return ShownCommit(id, date, message[:_LONGEST_MESSAGE].strip(), url, change, more)
 
