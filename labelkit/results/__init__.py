@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from labelkit.results.affected import AffectedResult
     from labelkit.results.base import Result
     from labelkit.results.benchmark import BenchmarkResult
+    from labelkit.results.change import ChangeResult
     from labelkit.results.clean import CleanResult
     from labelkit.results.demo import DemoResult
     from labelkit.results.evaluate import EvaluateResult
@@ -19,11 +20,13 @@ if TYPE_CHECKING:
     from labelkit.results.scan import ComparisonResult, ScanResult
     from labelkit.results.scan_commits import CommitScanResult
     from labelkit.results.szz import SzzResult
+    from labelkit.results.validate import RatingsResult, SampleResult
 
 _MODULE_OF = {
     "Result": "base",
     "AffectedResult": "affected",
     "BenchmarkResult": "benchmark",
+    "ChangeResult": "change",
     "CleanResult": "clean",
     "DemoResult": "demo",
     "EvaluateResult": "evaluate",
@@ -37,6 +40,8 @@ _MODULE_OF = {
     "ScanResult": "scan",
     "CommitScanResult": "scan_commits",
     "SzzResult": "szz",
+    "RatingsResult": "validate",
+    "SampleResult": "validate",
 }
 __all__ = sorted(_MODULE_OF)
 

@@ -1,7 +1,7 @@
 """Which commits get rows, and which of them SZZ blames for a fault."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -44,6 +44,8 @@ class CommitProject(Past):
     measurer: Measurer
     candidates: list[Commit]
     """The commits that get a row if they change product code, the oldest first."""
+    cleared: Container[tuple[str, str]] = ()
+    """Each commit that raters found not to have brought in the bug of a fix, with that fix."""
 
     @cached_property
     def measured(self) -> dict[str, Measured]:
@@ -62,11 +64,15 @@ class CommitProject(Past):
         ]
 
     @cached_property
+    def faulty_files(self) -> list[FixedFile]:
+        return list(self.faults.of(self.fixed_files))
+
+    @cached_property
     def causes(self) -> list[Blame]:
-        faults, paths = self.faults.of(self.fixed_files), defaultdict(list)
-        for file in faults:
+        paths = defaultdict(list)
+        for file in self.faulty_files:
             paths[file.fix].append(file.path)
-        named = self.origins.causes(faults)
+        named = self.origins.causes(self.faulty_files)
         return [Blame(fix, id, chance, own) for fix, own in paths.items() for id, chance in named[fix]]
 
     @cached_property
@@ -80,7 +86,9 @@ class CommitProject(Past):
         shared = defaultdict(list)
         for blame in sorted(self.causes, key=lambda blame: blame.fix.commit.committed):
             shared[copies.of(blame.named)].append(blame)
-        return {row.id: own for row in self.rows if (own := shared.get(copies.of(row.id)))}
+        blamed = ((row.id, shared.get(copies.of(row.id), ())) for row in self.rows)
+        kept = {id: [one for one in own if (id, one.fix.commit.id) not in self.cleared] for id, own in blamed}
+        return {id: own for id, own in kept.items() if own}
 
     @cached_property
     def maturity(self) -> Maturity:
@@ -113,10 +121,7 @@ def refuse_release_options(options: Options, task: str, *, also: Sequence[str] =
     given, usual = options.scope.options | options.rules.options, Scope().options | Rules().options
     names = ("releases", "release", "tags", "every", "window", "affected")
     if idle := [*(f"--{name}" for name in names if given[name] != usual[name]), *also]:
-        raise InputError(
-            f"{idle[0]} has no meaning for {task}, where commits are labelled by SZZ and releases play no "
-            "part. Leave it out."
-        )
+        raise InputError(f"{idle[0]} has no meaning for {task}. Leave it out.")
 
 
 def timeline_until(repository: Repository, end: int | None) -> Timeline:
@@ -132,15 +137,19 @@ def read_commit_project(
     files: FileFilter,
     *,
     jobs: int | None,
+    newcomer: Commit | None = None,
 ) -> CommitProject:
+    """A `newcomer` is a commit to measure that is not in the history. With one, no fix need be known."""
     analyser = Analyser(repository.blobs.read, repository.cache, jobs, with_tests=files.include_tests)
     with History(repository, timeline, SOURCE_SUFFIXES, tips=sources.commits, jobs=jobs) as history:
         if not history.graph:
             by_then = "" if timeline.until is None else f" by {day(timeline.until)}. Give a later --until"
             raise InputError(f"{repository.name} has no commit{by_then}.")
-        fixes = find_fixes(history, sources.link(history))
+        fixes = find_fixes(history, sources.link(history, may_be_early=bool(newcomer)))
         # No fix counts on an abandoned branch, so its commits would all pass for clean.
         merged = merged_commits(history)
         plain = [commit for id, commit in history.graph.items() if id in merged and len(commit.parents) < 2]
         plain.sort(key=lambda commit: history.graph.recency(commit.id))
-        return CommitProject(history, fixes, analyser, Rules(), Measurer(history, files), plain)
+        return CommitProject(
+            history, fixes, analyser, Rules(), Measurer(history, files, [newcomer] if newcomer else []), plain
+        )
