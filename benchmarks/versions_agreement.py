@@ -18,8 +18,7 @@ def facts(code: Code) -> dict[str, object]:
     """All that is asked of a version. Java is measured from a whole tree."""
     plain = code.unstyled
     return {
-        "statements": plain.statements,
-        "their lines": plain.statement_lines,
+        "statements": plain.located,
         "lines": plain.lines,
         "functions": code.functions,
         "hash": code.hash,

@@ -13,7 +13,8 @@ from rapidfuzz.distance import LCSseq
 
 from labelkit.fixes.faults import Fault, Site, tokens
 from labelkit.fixes.logistic import Features, Weights, probability
-from labelkit.source.outline import Outline, fingerprint
+from labelkit.source.outline import Outline
+from labelkit.source.statements import fingerprint
 
 LEAST_CHANCE = 0.5
 

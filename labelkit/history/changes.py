@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
-from itertools import compress
 from typing import NamedTuple
 
 from labelkit.history.git import LITTLE_MEMORY, MAX_CHANGED_FILES, Git, GitError, GitProcess, decode, encode
@@ -13,7 +12,7 @@ _RENAME_LIMIT = "-l5000"
 _MOVE = re.compile(r" R\d{3}\0([^\0]+)\0([^\0]+)")
 _RAW_RECORD = re.compile(r"(:\d{6} [^\0]++)\0([^\0]++)\0")
 _RENAME_RECORD = re.compile(r":(\d{6}) (\d{6}) (\w++) (\w++) R\d++\0([^\0]++)\0([^\0]++)\0")
-_SUFFIX = re.compile(rb"\.[^./\0]++(?=\0)")
+_WITH_SUFFIX = re.compile(rb"(:[^\0]++\0(?:[^\0]*(\.[^\0.]*+)|[^\0]*+)\0)")
 _END_OF_DIFF = "~labelkit~end~of~diff~5f0c9e27d1b84a63~"
 _PAIRS_AT_ONCE = 256
 
@@ -112,13 +111,26 @@ class SuffixDiffer(Differ):
     def __init__(self, git: Git, suffixes: Sequence[str], *options: str) -> None:
         super().__init__(git, "-z", settings=())
         self._suffixes, self._options = frozenset(map(encode, suffixes)), options
+        self._only_lists = list(options) == listing_options()
 
     def diffs(self, pairs: Sequence[Pair]) -> Iterator[bytes]:
-        found = [self._suffixes.intersection(_SUFFIX.findall(one.lower())) for one in super().diffs(pairs)]
-        patterns = [f":(icase)*{decode(suffix)}" for suffix in sorted(frozenset().union(*found))]
+        suffixes: set[bytes] = set()
+        known: list[bytes | None] = []
+        for listing in super().diffs(pairs):
+            records = [
+                record for record, suffix in _WITH_SUFFIX.findall(listing) if suffix.lower() in self._suffixes
+            ]
+            # A rename takes an added file and a deleted one.
+            kinds = {record[record.index(b"\0") - 1] for record in records}
+            if not records or (self._only_lists and not kinds >= set(b"AD")):
+                known.append(b"".join(records))
+            else:
+                known.append(None)
+                suffixes.update(record[record.rindex(b".") : -1].lower() for record in records)
+        patterns = [f":(icase)*{decode(suffix)}" for suffix in sorted(suffixes)]
         differ = Differ(self._git, *self._options, "--", *patterns, settings=())
-        diffs = differ.diffs(list(compress(pairs, found)))
-        return (next(diffs) if own else b"" for own in found)
+        diffs = differ.diffs([pair for pair, diff in zip(pairs, known, strict=True) if diff is None])
+        return (next(diffs) if diff is None else diff for diff in known)
 
 
 def listing_options(line_counts: bool = False) -> list[str]:

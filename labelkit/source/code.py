@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from hashlib import blake2b
 from itertools import accumulate
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -35,6 +36,17 @@ from labelkit.source.style import without_style
 
 Measures = tuple[bool, tuple[float | None, ...], tuple | None]
 """Whether a file was misparsed, its values of SIZE_FEATURES, and a Java file's facts, all as builtins."""
+
+
+class Located(NamedTuple):
+    """A file's statements, with an item for each in the other lists."""
+
+    statements: list[bytes]
+    fingerprints: list[int]
+    firsts: list[int]
+    lasts: list[int]
+    """Their first and last lines."""
+
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 
@@ -84,6 +96,12 @@ class Code:
     def lines(self) -> list[bytes]:
         """Each line's code, which is empty for a blank line or a comment."""
         return self._as_git_splits([line if line.strip() else b"" for line in self._data.splitlines()])
+
+    @cached_property
+    def located(self) -> Located:
+        own, lines = self.statements, self.statement_lines
+        marks = list(map(statements.fingerprint, own))
+        return Located(own, marks, [first for first, _ in lines], [last for _, last in lines])
 
     @property
     def unstyled(self) -> "Code":

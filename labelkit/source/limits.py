@@ -30,8 +30,13 @@ def check_size(path: str, data: bytes) -> None:
 
 def check_brackets(path: str, source: bytes) -> None:
     if len(source) > MAX_BRACKET_NESTING:
-        steps = memoryview(source.translate(_AS_SIGNED_STEPS, _NOT_BRACKETS)).cast("b")
-        if len(steps) > MAX_BRACKET_NESTING and max(accumulate(steps)) > MAX_BRACKET_NESTING:
+        steps = source.translate(_AS_SIGNED_STEPS, _NOT_BRACKETS)
+        # Taking out the innermost pairs takes off at most one level, and leaves far fewer to count.
+        outer = steps.replace(b"\x01\xff", b"").replace(b"\x01\xff", b"").count(1)
+        if (
+            outer + 2 > MAX_BRACKET_NESTING
+            and max(accumulate(memoryview(steps).cast("b"))) > MAX_BRACKET_NESTING
+        ):
             raise SourceTooLarge(f"{path} nests brackets more than {MAX_BRACKET_NESTING:,} deep.")
 
 

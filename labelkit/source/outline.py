@@ -2,11 +2,10 @@
 
 import marshal
 import re
-import zlib
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ import zstandard
 
 from labelkit.source.code import Code
 from labelkit.source.limits import SourceTooLarge
-from labelkit.source.statements import is_block_end
 
 MAX_STATEMENTS = 60_000
 """Aligning two versions takes time and memory in proportion to the product of their lengths."""
@@ -36,12 +34,6 @@ class Function(NamedTuple):
 
 def pack_outline(code: Code, *, with_functions: bool = True) -> Packed:
     return CodeOutline(code, with_functions=with_functions).packed
-
-
-@lru_cache(maxsize=1 << 15)
-def fingerprint(statement: bytes) -> int:
-    """Zero for the end of a block, which looks like any other, and odd for all else."""
-    return 0 if is_block_end(statement) else zlib.crc32(statement) | 1
 
 
 class Outline:
@@ -119,23 +111,26 @@ class CodeOutline(Outline):
     """Made from the code itself, and packed only if that is asked for."""
 
     def __init__(self, code: Code, *, with_functions: bool = True) -> None:
-        plain = code.unstyled
-        statements, lines = plain.statements, plain.statement_lines
-        if len(statements) > MAX_STATEMENTS:
+        self._located = self.statements, marks, firsts, lasts = code.unstyled.located
+        if len(marks) > MAX_STATEMENTS:
             raise SourceTooLarge(f"it has more than {MAX_STATEMENTS:,} statements")
-        self.fingerprints = array("I", list(map(fingerprint, statements)))
-        firsts, lasts = [first for first, _ in lines], [last for _, last in lines]
-        functions = [
+        self.fingerprints = array("I", marks)
+        self._functions = [
             (name, bisect_left(lasts, start), bisect_right(firsts, end))
             for name, start, end in (code.functions if with_functions else ())
         ]
-        self._details = (
-            b"\0".join(statements),
-            array("I", firsts).tobytes(),
-            array("I", lasts).tobytes(),
-            functions,
-        )
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        return list(map(Function._make, self._functions))
 
     @cached_property
     def packed(self) -> Packed:  # type: ignore[override]
-        return self.fingerprints.tobytes(), zstandard.compress(marshal.dumps(self._details, 2), 1)
+        statements, _, firsts, lasts = self._located
+        details = (
+            b"\0".join(statements),
+            array("I", firsts).tobytes(),
+            array("I", lasts).tobytes(),
+            self._functions,
+        )
+        return self.fingerprints.tobytes(), zstandard.compress(marshal.dumps(details, 2), 1)

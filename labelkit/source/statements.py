@@ -1,9 +1,10 @@
 """From a skeleton to statements: squeeze out the layout, cut it into units, and read those."""
 
 import re
+import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate, pairwise
 
 from labelkit.source.grammars import fixed_tokens
@@ -109,6 +110,12 @@ def _operator_beginnings(language: Language) -> frozenset[bytes]:
 def is_block_end(statement: bytes) -> bool:
     """Whether a unit only closes a block: `}`, `});`, Ruby's `end`."""
     return statement == b"end" or (statement.startswith(BLOCK_END) and not statement.strip(b"})];,"))
+
+
+@lru_cache(maxsize=1 << 15)
+def fingerprint(statement: bytes) -> int:
+    """Zero for the end of a block, which looks like any other, and odd for all else."""
+    return 0 if is_block_end(statement) else zlib.crc32(statement) | 1
 
 
 def count_statements(statements: list[bytes]) -> int:

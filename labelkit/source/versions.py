@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
-from labelkit.source.code import Code, SourceCode, parse
+from labelkit.source.code import Code, Located, SourceCode, parse
 from labelkit.source.functions import Function
 from labelkit.source.languages import language_of
 from labelkit.source.skeleton import ESCAPE, LITERAL, SOFT_BREAK, Skeleton
@@ -25,6 +25,8 @@ _SMALLEST_FILE = 2000
 _SMALLEST_WITHOUT_A_PARSER = 20_000
 _SHORTEST_PIECE = 300
 _ATTEMPTS = 2
+# Each may run through the whole file.
+_MOST_SEARCHES = 1000
 _KEPT_BYTES = 5 << 20
 
 _Piece = tuple[int, int, Hashable]
@@ -79,6 +81,25 @@ class _Unstyled(SourceCode):
     def __init__(self, styled: SourceCode) -> None:
         self._take_text_of(styled)
         self._styled = styled._skeleton_and_depths
+        self._shortcuts: dict[str, Callable[[], Any]] = {}
+
+    def put_together(self, rest: "_Unstyled", gaps: "_Filler", earlier: "_Unstyled") -> None:
+        """Reuse what was worked out for the earlier version. All else follows from the skeleton."""
+        known = vars(earlier)
+        if lines := known.get("lines"):
+            self._shortcuts["lines"] = lambda: gaps.fill(rest.lines, lines)
+        if located := known.get("located"):
+            self._shortcuts["located"] = lambda: _fill_statements(rest.located, located, gaps)
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        shortcut = self._shortcuts.pop("lines", None)
+        return shortcut() if shortcut else super().lines
+
+    @cached_property
+    def located(self) -> Located:
+        shortcut = self._shortcuts.pop("located", None)
+        return shortcut() if shortcut else super().located
 
     @cached_property
     def _skeleton_and_depths(self) -> tuple[Skeleton, list[int]]:
@@ -97,7 +118,7 @@ class _Version(SourceCode):
         self._pieces = _pieces(read, [gap.offset for gap in gaps])
 
     @cached_property
-    def unstyled(self) -> Code:
+    def unstyled(self) -> _Unstyled:
         return _Unstyled(self)
 
     def edited_into(self, code: SourceCode) -> "_Version | None":
@@ -130,13 +151,15 @@ class _Version(SourceCode):
         """The runs of our pieces that another version has too, in its order."""
         own = self.source
         runs: list[_Stretch] = []
-        own_done = done = 0
+        own_done = done = searches = 0
         for start, size, context in self._pieces:
             if size and start >= own_done:
                 # How a piece ends can depend on the line that follows it.
                 piece = own[start - 1 : own.find(b"\n", start + size) + 1 or None]
                 if start == own_done and context == runs[-1].context and source.startswith(piece, done - 1):
                     runs[-1].size += size
+                elif (searches := searches + 1) > _MOST_SEARCHES:
+                    break
                 elif found := source.find(piece, max(0, done - 1)) + 1 or source.rfind(piece, 0, done) + 1:
                     runs.append(_Stretch(start, done := found, size, context))
                 else:
@@ -181,16 +204,7 @@ class _Version(SourceCode):
         self._fill_functions(lines, earlier)
         self._fill_pieces(_Filler([(gap.offset, gap.offsets) for gap in gaps]), earlier)
 
-        # What was asked of the earlier version will be asked of this one. All else follows from the skeleton.
-        old, new, asked = earlier.unstyled, _Unstyled(rest), vars(earlier.unstyled)
-        if "lines" in asked:
-            self.unstyled.lines = lines.fill(new.lines, old.lines)
-        if "statement_lines" in asked:
-            statements = lines.among(new.statement_lines, old.statement_lines, itemgetter(0))
-            self.unstyled.statements = statements.fill(new.statements, old.statements)
-            self.unstyled.statement_lines = lines.fill_sorted(
-                new.statement_lines, old.statement_lines, itemgetter(0), _moved_spans
-            )
+        self.unstyled.put_together(_Unstyled(rest), lines, earlier.unstyled)
 
     def _count_literals(self, start: int, stop: int) -> int:
         return b"".join(self._skeleton_lines[start:stop]).count(LITERAL)
@@ -213,7 +227,7 @@ class _Version(SourceCode):
             function.last += lines.added_before(function.last) - lines.added_before(function.first)
         self._functions_and_decisions = (
             lines.fill_sorted(own, known, first, _moved_functions),
-            lines.fill_sorted(decisions, known_decisions, None, lambda own, by: [line + by for line in own]),
+            lines.fill_sorted(decisions, known_decisions, None, _moved_lines),
         )
 
     def _fill_pieces(self, offsets: "_Filler", earlier: "_Version") -> None:
@@ -269,8 +283,18 @@ class _Filler:
         return filled + moved(own[done:], self._added[-1])
 
 
-def _moved_spans(spans: list[tuple[int, int]], by: int) -> list[tuple[int, int]]:
-    return [(first + by, last + by) for first, last in spans]
+def _fill_statements(own: Located, earlier: Located, lines: _Filler) -> Located:
+    statements = lines.among(own.firsts, earlier.firsts, None)
+    return Located(
+        statements.fill(own.statements, earlier.statements),
+        statements.fill(own.fingerprints, earlier.fingerprints),
+        lines.fill_sorted(own.firsts, earlier.firsts, None, _moved_lines),
+        lines.fill_sorted(own.lasts, earlier.lasts, None, _moved_lines),
+    )
+
+
+def _moved_lines(lines: list[int], by: int) -> list[int]:
+    return [line + by for line in lines]
 
 
 def _moved_pieces(pieces: list[_Piece], by: int) -> list[_Piece]:

@@ -26,15 +26,18 @@ NAMES = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_listing_by_suffix_is_as_with_all_of_the_patterns(repo, seed):
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("line_counts", [False, True])
+def test_listing_by_suffix_is_as_with_all_of_the_patterns(repo, seed, line_counts):
     chance, present = random.Random(seed), set()
     for number in range(10):
         names = chance.sample(NAMES, 2)
         files = {name: None if name in present and number % 2 else f"{name}\n{number}\n" for name in names}
         present = {name for name in present | set(names) if files.get(name, True)}
         repo.commit(f"Change {number}", files)
-    repository, options = Repository(repo), listing_options(line_counts=True)
+    repo.commit("Add", {"old.go": "package a\n"})
+    repo.commit("Move", {"old.go": None, "new.GO": "package a\n", "other.txt": "text"})
+    repository, options = Repository(repo), listing_options(line_counts)
     pairs = [commit.with_first_parent for commit in repository.graph().values()]
     plain = Differ(repository.git, *options, "--", *(f":(icase)*{suffix}" for suffix in SOURCE_SUFFIXES))
     expected = list(plain.diffs(pairs))
