@@ -1,150 +1,68 @@
-"""Back-test `predict`: rank past releases with what was known then, and score on the bugs found later."""
+"""Run `predict --backtest` on many projects, and refit the weights that its model for functions starts from.
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+Each project is scored with weights that were fitted without it. `--write` ships those fitted on all.
+"""
+
+import json
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 
-import numpy as np
-import pandas as pd
-
-import cpdp
-import labelkit
 from benchmarks.timing import parser
 from labelkit.history import Repository
-from labelkit.mining.options import Options, Scope
+from labelkit.mining.options import Options
 from labelkit.prediction.as_of import Moment
+from labelkit.prediction.backtest import Trial, later_bugs, releases_to_try, try_earlier_releases
 from labelkit.prediction.budget import Budget
-from labelkit.prediction.ranking import rank
-from labelkit.prediction.training import Target, Training, gather
+from labelkit.prediction.function_model import WEIGHTS_FILE, FunctionModel, fit_weights
+from labelkit.prediction.ranking import Scores, score
+from labelkit.prediction.record import Record, Target
+from labelkit.prediction.training import Training, gather
 
-FEWEST_IN_A_CLASS = 5
-MEASURES = ["CostEffort@20%", "PII@20%", "IFA", "Popt"]
-
-
-@dataclass(frozen=True)
-class Project:
-    repository: str
-    issues: str | None = None
-    releases: tuple[str, ...] | None = None
-
-
-PROJECTS = {
-    "flume": Project("apache/logging-flume", "flume.csv"),
-    "zeppelin": Project("apache/zeppelin", "zeppelin.csv"),
-    "mahout": Project("apache/mahout", "mahout.csv"),
-    "activemq": Project("apache/activemq", releases=tuple(f"5.{minor}.0" for minor in range(17))),
-    "shiro": Project("apache/shiro", "shiro.csv"),
-    "tika": Project("apache/tika", releases=tuple(f"1.{minor}" for minor in range(0, 25, 2))),
-    "maven": Project(
-        "apache/maven", releases=("2.2.0", "3.0", "3.0.4", "3.1.0", "3.2.1", "3.3.1", "3.5.0", "3.6.0")
-    ),
-}
+WITH_ISSUES = {f"apache/{name}": f"{name}.csv" for name in ("shiro", "mahout", "zeppelin")}
+WITH_ISSUES["apache/logging-flume"] = "flume.csv"
+SCORED = ("gin-gonic/gin", "pallets/click", "encode/httpx", "sinatra/sinatra", "BurntSushi/ripgrep")
+SCORED += ("psf/requests", *WITH_ISSUES)
+ONLY_FITTED = ("serilog/serilog", "square/kotlinpoet", "changesets/changesets")
+NEVER_FITTED = ("sinatra/sinatra",)
+_PENALTY = 0.005
 
 
-@dataclass(frozen=True)
-class Case:
-    project: str
-    release: str
-    training: Training
-    target: Target
-    found_later: np.ndarray
+def read(name: str, level: str, data: Path, repos: Path) -> Record:
+    options = Options.of({"issues": data / "issues" / WITH_ISSUES[name]} if name in WITH_ISSUES else {})
+    with Repository(repos / name) as repository:
+        moment, sources = Moment(repository, None, options.scope), options.fix_sources(repository)
+        return gather(moment, sources, None, level, scope=options.scope, with_releases=True, jobs=None).record
 
 
-def cases(name: str, data: Path, repos: Path) -> Iterator[Case]:
-    project = PROJECTS[name]
-    path = repos / project.repository
-    issue_file = data / "issues" / project.issues if project.issues else None
-    hindsight = labelkit.mine(path, issues=issue_file, releases=project.releases, jobs=1)
-    repository = Repository(path)
-    commits = repository.graph()
-    issues = Options.of({"issues": issue_file}).fix_sources(repository)
-    for release in hindsight.findings.releases:
-        bugs = hindsight.bugs[hindsight.bugs.release == release["release"]]
-        released = commits[release["commit"]].committed
-        # A bug that another branch had fixed by then was no longer to be found.
-        first_fixed = bugs.fix.map(lambda fix: commits[fix].committed).groupby(bugs.issue).transform("min")
-        buggy = set(bugs.module[first_fixed > released])
-        if release["young"] or min(len(buggy), release["rows"] - len(buggy)) < FEWEST_IN_A_CLASS:
-            print(f"{name} {release['release']} is left out: too young, or too few bugs ({len(buggy)} files)")
-            continue
-        moment = Moment(repository, release["commit"], Scope(project.releases))
-        material = gather(moment, issues, None, scope=Scope(), jobs=1)
-        found_later = np.array([module in buggy for module in material.target.paths])
-        yield Case(name, release["release"], material.training, material.target, found_later)
-
-
-def predict_order(case: Case) -> cpdp.Prediction:
-    """The very order of `ranking.csv` under the default budget."""
-    budget = Budget.parse("20%").lines(int(case.target.modules.effort.sum()))
-    ranked = rank(case.training, case.target, budget, seed=0)
-    place = {file.module: place for place, file in enumerate(ranked)}
-    priority = -np.array([place[path] for path in case.target.paths])
-    chances = np.array([file.probability for file in ranked], dtype=float)[-priority]
-    return cpdp.Prediction(priority, -priority < len(ranked) // 2, priority, chances)
-
-
-def scores(case: Case) -> Iterator[dict[str, object]]:
-    modules, trained = case.target.modules, not case.training.obstacle
-    predictions = {
-        "predict": predict_order(case),
-        "unsupervised": predict_order(replace(case, training=replace(case.training, obstacle="None given."))),
-        "manual-down": cpdp.ManualDown().predict(modules),
-        "manual-up": cpdp.ManualUp().predict(modules),
-    }
-    if trained:
-        predictions["easc"] = cpdp.make_method("easc", seed=0).fit(case.training.releases).predict(modules)
-    truth = cpdp.Release(modules.features, modules.loc, case.found_later)
-    for method, prediction in predictions.items():
-        chances = prediction.probability
-        yield {
-            "project": case.project,
-            "release": case.release,
-            "trained": trained,
-            "method": method,
-            **cpdp.measure(prediction, truth, protocol="standard"),
-            "mean probability": np.nan if chances is None else chances.mean(),
-            "share buggy": case.found_later.mean(),
-        }
-
-
-def report(results: pd.DataFrame) -> None:
-    trained, untrained = results[results.trained], results[~results.trained]
-    print("\nMeans over the releases that had something to train on:")
-    print(means(trained).round(2).to_string())
-    print("\nReleases that predict wins, ties and loses:")
-    for project, own in trained.groupby("project", sort=False):
-        values = own.pivot(index="release", columns="method", values=["CostEffort@20%", "IFA"])
-        found, alarms = values["CostEffort@20%"], values["IFA"]
-        print(
-            f"{project}: bugs found against easc {tally(found['predict'] - found['easc'])}, "
-            f"against manual-down {tally(found['predict'] - found['manual-down'])}; "
-            f"false alarms against manual-up {tally(alarms['manual-up'] - alarms['predict'])}"
-        )
-    print("\nProbabilities against what was found later:")
-    ours = trained[trained.method == "predict"].groupby("project", sort=False)
-    print(ours[["mean probability", "share buggy"]].mean().round(2).to_string())
-    if len(untrained):
-        print("\nMeans over the releases with nothing to train on, where EASC cannot run:")
-        print(means(untrained[untrained.method != "unsupervised"]).round(2).to_string())
-
-
-def means(results: pd.DataFrame) -> pd.DataFrame:
-    groups = results.groupby(["project", "method"], sort=False)
-    return groups[MEASURES].mean().assign(releases=groups.size())
-
-
-def tally(gains: pd.Series) -> str:
-    return f"{(gains > 0).sum()}/{(gains == 0).sum()}/{(gains < 0).sum()}"
+def score_from(weights: dict[str, float] | None, training: Training, target: Target) -> Scores:
+    return score(training, target, FunctionModel(weights))
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--projects", nargs="+", choices=list(PROJECTS), default=list(PROJECTS))
-    chosen = arguments.parse_args()
-    if not (chosen.data and chosen.repos):
-        arguments.error("give --data and --repos")
-    every_case = (case for name in chosen.projects for case in cases(name, chosen.data, chosen.repos))
-    report(pd.DataFrame(row for case in every_case for row in scores(case)))
+    arguments.add_argument("--level", choices=["method", "file"], default="method")
+    arguments.add_argument("--write", action="store_true", help="replace the shipped weights")
+    options = arguments.parse_args()
+    names = [*SCORED, *(ONLY_FITTED if options.level == "method" else ())]
+    records = {name: read(name, options.level, options.data, options.repos) for name in names}
+    examples = {
+        name: record.examples(releases_to_try(record, later_bugs(record)), record.labels())
+        for name, record in records.items()
+        if name not in NEVER_FITTED and options.level == "method"
+    }
+    if options.write:
+        WEIGHTS_FILE.write_text(json.dumps(fit_weights(list(examples.values()), _PENALTY), indent=2) + "\n")
+    print("project releases", *Trial._fields[2:])
+    means = []
+    for name in SCORED:
+        weights = fit_weights([own for other, own in examples.items() if other != name], _PENALTY)
+        trials = try_earlier_releases(
+            records[name], Budget.parse("20%"), 0, scorer=partial(score_from, weights)
+        )
+        means.append([fmean(shares) for shares in list(zip(*trials, strict=True))[2:]])
+        print(name, len(trials), *(f"{mean:.3f}" for mean in means[-1]), flush=True)
+    print("mean", *(f"{fmean(column):.3f}" for column in zip(*means, strict=True)))
 
 
 if __name__ == "__main__":

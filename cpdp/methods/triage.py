@@ -43,15 +43,30 @@ class Triage(Method):
         """What each feature adds to each module's log-odds, against a median module of the release."""
         return _standing(target) * self.coefficients_
 
+    def log_odds(self, target: Modules) -> np.ndarray:
+        return self.contributions(target).sum(axis=1) + self.intercept_
+
+    def worth(self, log_odds: np.ndarray, target: Modules) -> np.ndarray:
+        """Each module's expected defects over its cost."""
+        return np.logaddexp(0, log_odds) / (target.effort + self.overhead * target.effort.mean())
+
     def predict(self, target: Modules) -> Prediction:
-        log_odds = self.contributions(target).sum(axis=1) + self.intercept_
-        probability, effort = expit(log_odds), target.effort
-        value = np.logaddexp(0, log_odds) / (effort + self.overhead * effort.mean())
-        best_first = np.argsort(-value, kind="stable")
-        chosen = np.zeros(len(target), dtype=bool)
-        chosen[best_first] = effort[best_first].cumsum() <= self.budget * effort.sum()
-        priority = group_first(chosen, np.where(chosen, probability, value))
+        log_odds, effort = self.log_odds(target), target.effort
+        probability = expit(log_odds)
+        priority = best_buys_first(
+            self.worth(log_odds, target), probability, effort, self.budget * effort.sum()
+        )
         return Prediction(probability, probability > 0.5, priority, probability)
+
+
+def best_buys_first(
+    worth: np.ndarray, likelihood: np.ndarray, effort: np.ndarray, budget: float
+) -> np.ndarray:
+    """Priorities: what is worth most and fits into the budget, the likeliest at the top; then the rest."""
+    best_first = np.argsort(-worth, kind="stable")
+    chosen = np.zeros(len(worth), dtype=bool)
+    chosen[best_first] = effort[best_first].cumsum() <= budget
+    return group_first(chosen, np.where(chosen, likelihood, worth))
 
 
 def _standing(modules: Modules) -> np.ndarray:

@@ -21,6 +21,12 @@ from labelkit.cli.tracker_options import tracker_options
     help="How much can be reviewed: a share of the code, or a number of lines.",
 )
 @click.option(
+    "--level",
+    type=click.Choice(["method", "file"], case_sensitive=False),
+    help="What is ranked.  [default: method, or the level of --train]",
+)
+@click.option("--backtest", is_flag=True, help="Measure how the list would have done on earlier releases.")
+@click.option(
     "--train",
     metavar="DATASET",
     type=click.Path(),
@@ -36,14 +42,14 @@ from labelkit.cli.tracker_options import tracker_options
 @options.jobs
 @options.output
 def predict(repo: str, train: tuple[str, ...], **chosen: Any) -> None:
-    """Rank a repository's files for review, with the reasons for each.
+    """Rank a repository's functions or files for review, with the reasons for each.
 
     The model learns from the repository's earlier releases, or from --train. With nothing to learn from,
-    the ranking is unsupervised, and says so.
+    it gives no probabilities, and says so.
 
     \b
     Example:
-      labelkit predict
+      labelkit predict --backtest
       labelkit predict . --issues export.csv --rev v2.1 --budget 3000
       labelkit predict . --train labelkit-out/shiro-mine
     """

@@ -1,4 +1,4 @@
-"""`predict`: which files of a revision to review first."""
+"""`predict`: which functions or files of a revision to review first."""
 
 from typing import Any
 
@@ -9,10 +9,18 @@ from labelkit.history.location import RepositorySource
 from labelkit.mining.coverage import WEAKER_EVIDENCE, Coverage, misparse_notes
 from labelkit.mining.options import Options, Scope, keywords
 from labelkit.prediction.as_of import Moment
+from labelkit.prediction.backtest import try_earlier_releases
 from labelkit.prediction.budget import Budget
 from labelkit.prediction.experiments import check_seed
 from labelkit.prediction.ranking import features_of, rank
-from labelkit.prediction.review import describe_model, describe_revision, read_training, training_notes
+from labelkit.prediction.review import (
+    describe_model,
+    describe_revision,
+    level_to_rank,
+    read_training,
+    reasons_for,
+    training_notes,
+)
 from labelkit.prediction.training import gather
 from labelkit.results.predict import PredictResult
 from labelkit.runtime.arguments import checked
@@ -25,6 +33,8 @@ def predict(
     train: "DatasetSource | None" = None,
     rev: str | None = None,
     budget: str | int = "20%",
+    level: str | None = None,
+    backtest: bool = False,
     label: str | None = None,
     module: str | None = None,
     effort: str | None = None,
@@ -34,18 +44,22 @@ def predict(
     overwrite: bool = False,
     **options: Any,
 ) -> PredictResult:
-    """Rank a revision's source files for review, with the reasons for each.
+    """Rank a revision's functions or files for review, with the reasons for each.
 
     Parameters
     ----------
     repo : path, URL, git.Repo or pydriller.Git
         A work tree or a folder in one, a bare repository or a git URL.
     train : data set, optional
-        What to learn from, in place of the earlier releases. With neither, the ranking is unsupervised.
+        What to learn from, in place of the earlier releases. With neither, no probability is given.
     rev : str, optional
         The revision to rank, by default HEAD. Nothing later is used, unless `until` says so.
     budget : str or int
         How much can be reviewed: a share of the code, or a number of lines.
+    level : str, optional
+        `method` or `file`. By default, that of `train`; without one, `method`.
+    backtest : bool
+        Whether to measure how the list would have done on the repository's earlier releases.
     label, module, effort : str, optional
         The columns of `train`, if they have unusual names.
     seed : int
@@ -62,11 +76,11 @@ def predict(
     Returns
     -------
     PredictResult
-        With the DataFrame `ranking`.
+        With the DataFrames `ranking` and `backtest`.
 
     Examples
     --------
-    >>> len(labelkit.predict("demo/shop.git", issues="demo/issues.csv").ranking)
+    >>> len(labelkit.predict("demo/shop.git", issues="demo/issues.csv", level="file").ranking)
     60
     """
     allowance, chosen, repository = Budget.parse(budget), Options.of(options), Repository(repo)
@@ -74,17 +88,37 @@ def predict(
     inputs = chosen.inputs(repository) + ([] if train is None else input_paths(train))
     destination = Destination("predict", output, overwrite, inputs)
     dataset = read_training(train, label, module, effort, chosen.scope.keep_young)
+    level = level_to_rank(level, dataset)
     moment, sources = Moment(repository, rev, chosen.scope), chosen.fix_sources(repository)
     with repository:
-        material = gather(moment, sources, dataset, scope=chosen.scope, jobs=jobs)
-    training, budget_lines = material.training, allowance.lines(int(material.target.modules.effort.sum()))
-    coverage = Coverage.of(material.project, sources, training.undecided)
+        with_releases = dataset is None or backtest
+        material = gather(
+            moment, sources, dataset, level, scope=chosen.scope, with_releases=with_releases, jobs=jobs
+        )
+        record, target, training = material.record, material.target, material.training
+        given, keep_young = training if dataset else None, chosen.scope.keep_young
+        trials = (
+            try_earlier_releases(record, allowance, seed, given, keep_young=keep_young) if backtest else None
+        )
+        reasons = reasons_for(material)
+    level, budget_lines = record.level.name, allowance.lines(int(target.modules.effort.sum()))
+    coverage = Coverage.of(record.project, sources, training.undecided)
     notes = dataset.warnings if dataset else [] if any(sources) else [WEAKER_EVIDENCE]
     columns = dataset.options if dataset else {}
     result = PredictResult(
         project=repository.name,
-        ranked=rank(training, material.target, budget_lines, seed),
-        options={"rev": rev, "budget": str(allowance), **chosen.scope.options, **columns, "seed": seed},
+        ranked=rank(training, target, budget_lines, seed, reasons),
+        trials=trials,
+        unranked=sorted(record.project.modules.rows[-1].keys() - {place.module for place in target.places}),
+        options={
+            "rev": rev,
+            "budget": str(allowance),
+            "level": level,
+            "backtest": bool(backtest),
+            **chosen.scope.options,
+            **columns,
+            "seed": seed,
+        },
         revision=describe_revision(moment),
         model=describe_model(training, dataset),
         features=features_of(training),
@@ -95,7 +129,7 @@ def predict(
         skipped_training_columns=training.unused_columns,
         warnings=[
             *coverage.notes,
-            *misparse_notes(material.project.modules),
+            *misparse_notes(record.project.modules, level),
             *notes,
             *training_notes(training, dataset, moment),
         ],

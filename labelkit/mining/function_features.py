@@ -1,10 +1,12 @@
 """The features of each function: its own size and complexity, then what was done to it before a release."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from math import fsum
 
 from labelkit.fixes import Fix
+from labelkit.history import Commit
 from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.features import PROCESS_FEATURES, Activity, Change, bugs_known_at
 from labelkit.mining.function_history import trace_functions
@@ -14,7 +16,14 @@ from labelkit.runtime.lengths import DAY
 from labelkit.runtime.progress import track
 from labelkit.source.metrics.function import FUNCTION_FEATURES
 
-FEATURES_OF_FUNCTIONS = (*FUNCTION_FEATURES, *PROCESS_FEATURES, "days_since_change")
+FEATURES_OF_FUNCTIONS = (
+    *FUNCTION_FEATURES,
+    *PROCESS_FEATURES,
+    "days_since_change",
+    "weighted_changes",
+    "weighted_fixes",
+)
+_HALF_LIFE = 365 * DAY
 
 
 class FunctionPasts:
@@ -39,7 +48,7 @@ class FunctionPasts:
     def features(self) -> Iterator[dict[str, list[tuple]]]:
         """For each release, the values of FEATURES_OF_FUNCTIONS for each file's functions."""
         project, history, fixed = self._project, self._project.history, self._fixes
-        activity: dict[int, Activity] = {}
+        activity: dict[int, tuple[Activity, float]] = {}
         standing: dict[str, tuple[bool, bool]] = {}
         for release, rows, blobs in zip(
             track(project.releases, "Measuring releases"),
@@ -64,12 +73,18 @@ class FunctionPasts:
                 for function, lineage in zip(
                     functions, self.lineages.get((path, blobs[path]), ()), strict=True
                 ):
-                    if (done := activity.get(lineage)) is None:
-                        done = Activity.of(self.changes(lineage, release), history, previous_bit)
-                        activity[lineage] = done
-                    fixes = len(self.fixes(lineage, release)) if lineage in fixed else 0
-                    idle = max(0, date - (done.last or date)) // DAY
-                    own.append((*function.values, *done.at(date), fixes, idle))
+                    if lineage not in activity:
+                        changes = self.changes(lineage, release)
+                        done = Activity.of(changes, history, previous_bit)
+                        activity[lineage] = done, _weighted((one.commit for one in changes), done.last or 0)
+                    done, weight = activity[lineage]
+                    idle = max(0, date - (done.last or date))
+                    fixes = self.fixes(lineage, release) if lineage in fixed else ()
+                    of_changes = round(weight * 0.5 ** (idle / _HALF_LIFE), 3)
+                    of_fixes = round(_weighted((fix.commit for fix in fixes), date), 3) if fixes else 0.0
+                    own.append(
+                        (*function.values, *done.at(date), len(fixes), idle // DAY, of_changes, of_fixes)
+                    )
             yield features
 
     @cached_property
@@ -90,3 +105,8 @@ class FunctionPasts:
                 if graph.generation[fix.commit.id] > first:
                     fixes[lineage].append(fix)
         return fixes
+
+
+def _weighted(commits: Iterable[Commit], now: int) -> float:
+    """A count in which a commit loses half its weight each year."""
+    return fsum(0.5 ** (max(0, now - commit.committed) / _HALF_LIFE) for commit in commits)

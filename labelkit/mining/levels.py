@@ -1,6 +1,6 @@
 """The two kinds of row that a release can have: its files, or their functions."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from typing import ClassVar
 
@@ -11,13 +11,14 @@ from labelkit.mining.labels import Labeller, Labels, run_labeller
 from labelkit.mining.project import Project
 from labelkit.mining.units import Source
 
-WHOLE_NUMBERS = frozenset(FEATURES_OF_FUNCTIONS) - {"main_author_share"}
+WHOLE_NUMBERS = frozenset(FEATURES_OF_FUNCTIONS) - {"main_author_share", "weighted_changes", "weighted_fixes"}
 
 Part = tuple[str, str | None, slice]
 """A row's function, if any; the hash of its code; and its lines."""
 
 
 class FileLevel:
+    name: ClassVar[str] = "file"
     noun: ClassVar[str] = "module"
     place: ClassVar[tuple[str, ...]] = ("module",)
     """The columns that say where a row's code is."""
@@ -48,6 +49,7 @@ class FileLevel:
 
 
 class MethodLevel(FileLevel):
+    name = "method"
     noun = "function"
     place = ("module", "function", "start", "end")
     features = FEATURES_OF_FUNCTIONS
@@ -77,4 +79,4 @@ class MethodLevel(FileLevel):
         return self.pasts.features()
 
 
-LEVELS: dict[str, Callable[[Project], FileLevel]] = {"file": FileLevel, "method": MethodLevel}
+LEVELS: dict[str, type[FileLevel]] = {level.name: level for level in (FileLevel, MethodLevel)}

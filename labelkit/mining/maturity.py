@@ -23,8 +23,8 @@ class Maturity(NamedTuple):
     """The seconds from a release to the first fix of a bug in it. None if no such fix is known."""
 
     @classmethod
-    def of(cls, past: Past, labels: Labels) -> "Maturity":
-        return cls(_end_of_watch(past), _median_wait(labels))
+    def of(cls, past: Past, labels: Labels, until: int | None = None) -> "Maturity":
+        return cls(until or _end_of_watch(past), _median_wait(labels))
 
     def is_young(self, release: ReleaseCommit) -> bool:
         return self.watched_until - release.date < (self.median_wait or 0)

@@ -52,6 +52,8 @@ MEANINGS = {
     "distinct_names": "distinct names",
     "comment_lines": "lines of comment",
     "days_since_change": "days since the last change",
+    "weighted_changes": "commits, each halved for every year since",
+    "weighted_fixes": "bug fixes, each halved for every year since",
     "commits": "commits",
     "authors": "authors",
     "lines_added": "lines ever added",

@@ -41,10 +41,9 @@ class Moment:
         same = next((release for release in known if release.commit == commit.id), None)
         self.previous = previous_release(same, earlier) if same else _nearest(commit.id, earlier, graph)
 
-    def timeline(self, *, with_releases: bool) -> Timeline:
-        """Its last release is the revision to rank."""
-        mined = self.releases if with_releases else []
-        others = [*self.releases[len(mined) :], *self.other_releases]
+    def timeline(self, mined: Sequence[ReleaseCommit]) -> Timeline:
+        """Of these earlier releases, and last the revision to rank."""
+        others = [*(one for one in self.releases if one not in mined), *self.other_releases]
         return _AsOf([*mined, self.revision], others, self.until, self.skipped_tags, self.previous)
 
 

@@ -2,22 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 import cpdp
 from labelkit.datasets import Dataset, ReleaseTable
 from labelkit.fixes.finding import FixSources
-from labelkit.mining.features import FEATURES, release_features
-from labelkit.mining.labellers.content import content
-from labelkit.mining.labels import Labels, run_labeller
+from labelkit.history.releases import ReleaseCommit
+from labelkit.mining.levels import LEVELS, MethodLevel
 from labelkit.mining.maturity import Maturity
 from labelkit.mining.options import Rules, Scope
-from labelkit.mining.project import Project, read_project
+from labelkit.mining.project import read_project
 from labelkit.mining.units import Unit
 from labelkit.prediction.as_of import Moment
+from labelkit.prediction.record import Example, Record, Target
 from labelkit.runtime.errors import InputError, some_of
 
+T = TypeVar("T")
+
+_MOST_RELEASES = 24
+"""For functions. Neighbouring releases are much alike, and more of them only cost time."""
 _FEWEST_IN_A_CLASS = 5
 
 # Other tools' names for our features. A model sees only ranks within a release, so units may differ.
@@ -36,18 +42,6 @@ _OTHER_NAMES = {
 
 
 @dataclass(frozen=True)
-class Target:
-    """The files to rank, with a column for each of `FEATURES`."""
-
-    paths: list[str]
-    modules: cpdp.Modules
-    follows_a_release: bool = True
-
-    def with_features(self, features: Sequence[str]) -> cpdp.Modules:
-        return replace(self.modules, features=self.modules.features[:, _positions(features)])
-
-
-@dataclass(frozen=True)
 class Training:
     releases: list[cpdp.Release]
     columns: dict[str, str]
@@ -58,88 +52,100 @@ class Training:
     obstacle: str | None = None
     """Why no model can be trained, as a sentence."""
     undecided: dict[Unit, str] = field(default_factory=dict)
+    examples: Sequence[Example] = ()
+    of_functions: bool = False
+    """Whether the model for functions learns from the `examples`. Otherwise triage does from `releases`."""
+
+    @cached_property
+    def triage(self) -> cpdp.Triage:
+        return cpdp.Triage().fit(self.releases)
 
 
 @dataclass(frozen=True)
 class Material:
-    project: Project
+    record: Record
     target: Target
     training: Training
 
 
 def gather(
-    moment: Moment, sources: FixSources, dataset: Dataset | None, *, scope: Scope, jobs: int | None
+    moment: Moment,
+    sources: FixSources,
+    dataset: Dataset | None,
+    level: str | None,
+    *,
+    scope: Scope,
+    with_releases: bool,
+    jobs: int | None,
 ) -> Material:
-    """Read the history once, for the files to rank and, unless there is a data set, for what to train on."""
-    timeline = moment.timeline(with_releases=dataset is None)
+    """Read the history once. With no `level`, functions are ranked, or files if there is no function."""
+    mined = moment.releases if with_releases else []
+    if level != "file" and not scope.names:
+        mined = evenly(mined, _MOST_RELEASES)
+    kind = level or "method"
     project = read_project(
         moment.repository,
-        timeline,
+        moment.timeline(mined),
         sources,
         scope.files,
         Rules(),
         features=True,
         jobs=jobs,
         may_be_early=True,
+        level=kind,
     )
-    earlier, target = _measure(project)
-    training = (
-        _from_dataset(dataset, target)
-        if dataset
-        else _from_history(moment, project, earlier, scope.keep_young)
-    )
-    return Material(project, target, training)
-
-
-def _measure(project: Project) -> tuple[list[np.ndarray], Target]:
-    """The features of each earlier release, and the files to rank."""
-    modules = project.modules
-    if not modules.rows[-1]:
+    name, revision = moment.repository.name, project.releases[-1]
+    if not project.modules.rows[-1]:
         raise InputError(
-            f"{project.history.repository.name} holds no product code in a supported language at "
-            f"{project.releases[-1].name}. Give another --rev or --include, or add --include-tests."
+            f"{name} holds no product code in a supported language at {revision.name}. "
+            "Give another --rev or --include, or add --include-tests."
         )
-    *earlier, own = (
-        np.array(list(rows.values()), dtype=float).reshape(-1, len(FEATURES))
-        for rows in release_features(project)
-    )
-    follows_a_release = project.history.timeline.previous(project.releases[-1]) is not None
-    return earlier, Target(list(modules.rows[-1]), cpdp.Modules(own, _loc(own)), follows_a_release)
+    record = Record(LEVELS[kind](project))
+    if not (target := record.targets[revision]).places:
+        if level:
+            raise InputError(
+                f"The product code of {name} has no function at {revision.name}. Give --level file."
+            )
+        return gather(moment, sources, dataset, "file", scope=scope, with_releases=with_releases, jobs=jobs)
+    if dataset:
+        return Material(record, target, _from_dataset(dataset, target))
+    training = from_history(record, mined, scope.keep_young)
+    left_out = {one.name: "it is not earlier than the revision" for one in moment.later_releases}
+    left_out |= {one.name: "the releases around it are enough" for one in moment.releases if one not in mined}
+    return Material(record, target, replace(training, left_out=left_out | training.left_out))
 
 
-def _from_history(
-    moment: Moment, project: Project, features: Sequence[np.ndarray], keep_young: bool
+def evenly(items: Sequence[T], most: int) -> list[T]:
+    """At most so many of the items, with the first and the last among them."""
+    return [items[round(at)] for at in np.linspace(0, len(items) - 1, min(most, len(items)))]
+
+
+def from_history(
+    record: Record, earlier: Sequence[ReleaseCommit], keep_young: bool, known_at: int | None = None
 ) -> Training:
-    left_out = {release.name: "it is not earlier than the revision" for release in moment.later_releases}
-    labels = run_labeller(content, project) if moment.releases else Labels({}, {})
-    modules, maturity = project.modules, Maturity.of(project, labels)
-    releases = []
-    for index, release in enumerate(moment.releases):
+    project, labels, left_out = record.project, record.labels(known_at), {}
+    maturity = Maturity.of(project, labels, known_at)
+    for release in earlier:
         if maturity.is_young(release) and not keep_young:
             left_out[release.name] = f"it is too young: {maturity.reason}"
-        elif not modules.rows[index]:
+        elif not record.targets[release].places:
             left_out[release.name] = "it holds no product code"
-        else:
-            units = [Unit(release, path) for path in modules.rows[index]]
-            decided = np.array([unit not in labels.undecided for unit in units])
-            buggy, own = np.array([unit in labels.buggy for unit in units])[decided], features[index][decided]
-            releases.append(
-                cpdp.Release(own, _loc(own), buggy, project.history.repository.name, release.name)
-            )
-    if not moment.releases:
+    examples = record.examples([release for release in earlier if release.name not in left_out], labels)
+    releases = [example.as_arrays(project.history.repository.name) for example in examples]
+    of_functions = isinstance(record.level, MethodLevel)
+    if not earlier:
         obstacle: str | None = "No earlier release is tagged."
     elif not project.fixes.links:
         obstacle = "No bug fix is known."
     elif not releases:
         obstacle = "No earlier release with code is old enough to have revealed its bugs (see --keep-young)."
     else:
-        obstacle = _too_few(releases)
-    return Training(
-        releases, {name: name for name in FEATURES}, left_out, obstacle=obstacle, undecided=labels.undecided
-    )
+        obstacle = _too_few(releases, "functions" if of_functions else "files")
+    columns = {name: name for name in record.level.features}
+    return Training(releases, columns, left_out, {}, obstacle, labels.undecided, examples, of_functions)
 
 
-def shared_columns(dataset: Dataset, wanted: Sequence[str] = FEATURES) -> dict[str, str]:
+def shared_columns(dataset: Dataset, wanted: Sequence[str]) -> dict[str, str]:
     """The data set's column for each of these features that it has."""
     theirs = {name.casefold(): name for name in dataset.features.used}
     efforts = dict.fromkeys(release.effort_column for release in dataset.releases)
@@ -152,8 +158,8 @@ def shared_columns(dataset: Dataset, wanted: Sequence[str] = FEATURES) -> dict[s
             shared[feature] = found[0]
     if not shared:
         raise InputError(
-            f"--train {dataset.name} shares no feature with the files to rank. It has "
-            f"{some_of(dataset.features.used) or 'no numeric column that all its releases share'}; they have "
+            f"--train {dataset.name} shares no feature with the code to rank. It has "
+            f"{some_of(dataset.features.used) or 'no numeric column that all its releases share'}; that has "
             f"{some_of(wanted)}. Name its lines of code with --effort, or train on output of `labelkit mine`."
         )
     return shared
@@ -161,17 +167,19 @@ def shared_columns(dataset: Dataset, wanted: Sequence[str] = FEATURES) -> dict[s
 
 def _from_dataset(dataset: Dataset, target: Target) -> Training:
     measured = ~np.isnan(target.modules.features).all(axis=0)
-    columns = shared_columns(dataset, [name for name, has in zip(FEATURES, measured, strict=True) if has])
+    columns = shared_columns(
+        dataset, [name for name, has in zip(target.features, measured, strict=True) if has]
+    )
     releases = [_as_arrays(release, columns) for release in dataset.releases if len(release)]
     used = {*columns.values(), *(release.effort_column for release in dataset.releases)}
-    unused = dict.fromkeys(dataset.features.used, "not measured in the files to rank") | (
+    unused = dict.fromkeys(dataset.features.used, "not measured in the code to rank") | (
         dataset.features.left_out
     )
     return Training(
         releases,
         columns,
         unused_columns={name: why for name, why in unused.items() if name not in used},
-        obstacle=_too_few(releases),
+        obstacle=_too_few(releases, "functions" if dataset.level == "method" else "files"),
     )
 
 
@@ -184,20 +192,12 @@ def _as_arrays(release: ReleaseTable, columns: dict[str, str]) -> cpdp.Release:
     return cpdp.Release(np.array(values).T, loc, np.array(release.labels), release.project, release.name)
 
 
-def _too_few(releases: Sequence[cpdp.Release]) -> str | None:
+def _too_few(releases: Sequence[cpdp.Release], rows: str) -> str | None:
     buggy = sum(int(release.labels.sum()) for release in releases)
     clean = sum(map(len, releases)) - buggy
     if min(buggy, clean) >= _FEWEST_IN_A_CLASS:
         return None
     return (
-        f"The training releases have {buggy:,} buggy and {clean:,} clean files, "
+        f"The training releases have {buggy:,} buggy and {clean:,} clean {rows}, "
         f"and a model needs {_FEWEST_IN_A_CLASS} of each."
     )
-
-
-def _positions(features: Sequence[str]) -> list[int]:
-    return [FEATURES.index(name) for name in features]
-
-
-def _loc(features: np.ndarray) -> np.ndarray:
-    return features[:, FEATURES.index("loc")]

@@ -129,16 +129,20 @@ def _predict(result: "PredictResult") -> Page:
     counts, model = result.counts, result.model
     introduction = model.probability * result.supervised + cut_short(len(result.ranked), "ranking.csv")
     sections = [
-        Section("Files in the order of review", introduction, listing=_ranking(result)),
+        Section(f"{result.noun.title()}s in the order of review", introduction, listing=_ranking(result)),
+        Section(
+            "Likeliest files and back-test" if result.trials else "Likeliest files",
+            tables=result.overview()[1:],
+        ),
         Section("What the budget buys", figures=figures_of(result)),
     ]
     if releases := model.releases:
         table = Table(list(releases[0]), [list(release.values()) for release in releases])
         sections.append(Section("Training releases", tables=[table]))
     key_figures = {
-        "files to review": f"{counts['within_budget']:,}",
+        f"{result.noun}s to review": f"{counts['within_budget']:,}",
         "lines to review": f"{counts['loc_within_budget']:,}",
-        "files ranked": f"{counts['ranked']:,}",
+        f"{result.noun}s ranked": f"{counts['ranked']:,}",
     }
     return Page("What to review first", sections, key_figures)
 
@@ -147,7 +151,7 @@ def _ranking(result: "PredictResult") -> Table:
     columns = ["rank", "module", "probability", "loc", "code read", "in budget", "why"]
     rows = [
         [
-            *(rank, file.module, file.probability, file.loc, percent(file.cumulative_effort)),
+            *(rank, file.place, file.probability, file.loc, percent(file.cumulative_effort)),
             *("yes" if file.within_budget else "no", file.why),
         ]
         for rank, file in enumerate(result.ranked[:MOST_ENTRIES], 1)
