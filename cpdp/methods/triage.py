@@ -51,22 +51,20 @@ class Triage(Method):
         return np.logaddexp(0, log_odds) / (target.effort + self.overhead * target.effort.mean())
 
     def predict(self, target: Modules) -> Prediction:
-        log_odds, effort = self.log_odds(target), target.effort
+        log_odds = self.log_odds(target)
         probability = expit(log_odds)
-        priority = best_buys_first(
-            self.worth(log_odds, target), probability, effort, self.budget * effort.sum()
-        )
+        priority = best_buys_first(self.worth(log_odds, target), probability, target.effort, self.budget)
         return Prediction(probability, probability > 0.5, priority, probability)
 
 
 def best_buys_first(
-    worth: np.ndarray, likelihood: np.ndarray, effort: np.ndarray, budget: float
+    value: np.ndarray, probability: np.ndarray, effort: np.ndarray, budget: float
 ) -> np.ndarray:
-    """Priorities: what is worth most and fits into the budget, the likeliest at the top; then the rest."""
-    best_first = np.argsort(-worth, kind="stable")
-    chosen = np.zeros(len(worth), dtype=bool)
-    chosen[best_first] = effort[best_first].cumsum() <= budget
-    return group_first(chosen, np.where(chosen, likelihood, worth))
+    """A priority: those of most value that fit the budget, by probability, and then the others by value."""
+    best_first = np.argsort(-value, kind="stable")
+    chosen = np.zeros(len(value), dtype=bool)
+    chosen[best_first] = effort[best_first].cumsum() <= budget * effort.sum()
+    return group_first(chosen, np.where(chosen, probability, value))
 
 
 def _standing(modules: Modules) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from labelkit.commands.predict_change import is_a_change, predict_change
 from labelkit.commands.publishing import Destination, Output
 from labelkit.datasets import DatasetSource, input_paths
 from labelkit.history import Repository
@@ -22,6 +23,7 @@ from labelkit.prediction.review import (
     training_notes,
 )
 from labelkit.prediction.training import gather
+from labelkit.results.change import ChangeResult
 from labelkit.results.predict import PredictResult
 from labelkit.runtime.arguments import checked
 
@@ -32,6 +34,7 @@ def predict(
     *,
     train: "DatasetSource | None" = None,
     rev: str | None = None,
+    fail_above: float | int | None = None,
     budget: str | int = "20%",
     level: str | None = None,
     backtest: bool = False,
@@ -43,7 +46,7 @@ def predict(
     output: Output = None,
     overwrite: bool = False,
     **options: Any,
-) -> PredictResult:
+) -> PredictResult | ChangeResult:
     """Rank a revision's functions or files for review, with the reasons for each.
 
     Parameters
@@ -54,6 +57,9 @@ def predict(
         What to learn from, in place of the earlier releases. With neither, no probability is given.
     rev : str, optional
         The revision to rank, by default HEAD. Nothing later is used, unless `until` says so.
+        `BASE..HEAD` scores that change instead, and ranks its hunks.
+    fail_above : float, optional
+        For a change: the probability above which the result's `fails` is true.
     budget : str or int
         How much can be reviewed: a share of the code, or a number of lines.
     level : str, optional
@@ -76,13 +82,24 @@ def predict(
     Returns
     -------
     PredictResult
-        With the DataFrames `ranking` and `backtest`.
+        With the DataFrames `ranking` and `backtest`. For a change it is a `ChangeResult`, with `probability`.
 
     Examples
     --------
     >>> len(labelkit.predict("demo/shop.git", issues="demo/issues.csv", level="file").ranking)
     60
     """
+    if is_a_change(rev, fail_above):
+        idle = {
+            "train": train is not None,
+            "budget": budget != "20%",
+            "level": level,
+            "backtest": backtest,
+            "label": label,
+            "module": module,
+            "effort": effort,
+        }
+        return predict_change(repo, str(rev), Options.of(options), fail_above, idle, jobs, output, overwrite)
     allowance, chosen, repository = Budget.parse(budget), Options.of(options), Repository(repo)
     check_seed(seed)
     inputs = chosen.inputs(repository) + ([] if train is None else input_paths(train))

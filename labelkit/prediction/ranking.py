@@ -81,9 +81,10 @@ def score(training: Training, target: Target, model: FunctionModel | None = None
 def in_order(scores: Scores, target: Target, budget_lines: int, seed: int) -> np.ndarray:
     # Shuffled, so that rows which tie are not ordered by their names.
     rows = np.random.default_rng(seed).permutation(len(target.places))
-    priority = best_buys_first(
-        scores.worth[rows], scores.expected[rows], target.modules.effort[rows], budget_lines
-    )
+    effort = target.modules.effort[rows]
+    # Half a line, so that rounding cannot push out a row that just fits.
+    share = (budget_lines + 0.5) / effort.sum()
+    priority = best_buys_first(scores.worth[rows], scores.expected[rows], effort, share)
     order = rows[np.argsort(-priority, kind="stable")]
     return order[np.argsort(target.modules.loc[order] == 0, kind="stable")]
 

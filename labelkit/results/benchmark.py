@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from math import isnan
 from typing import Any
 
 import pandas as pd
 
-from cpdp import LEARNERS, MEASURES, METHODS
+from cpdp import COMMIT_METHODS, LEARNERS, MEASURES, METHODS
 from cpdp.latex import means_table
 from cpdp.measures import LOWER_IS_BETTER
 from cpdp.statistics import FEWEST_PAIRS, NO_DIFFERENCE
@@ -55,7 +54,10 @@ class BenchmarkResult(Benchmark, Result):
     def reference(self) -> str:
         """The method that the overview sets against the others: the user's own, or else the first."""
         names = list(self.means.index)
-        return next((name for name in names if not set(name.split(":")) <= {*METHODS, *LEARNERS}), names[0])
+        return next(
+            (name for name in names if not set(name.split(":")) <= {*METHODS, *COMMIT_METHODS, *LEARNERS}),
+            names[0],
+        )
 
     def against(self, method: str) -> pd.DataFrame:
         """The comparisons of one method, each turned so that it is `first`."""
@@ -97,7 +99,7 @@ class BenchmarkResult(Benchmark, Result):
     def headline(self) -> str:
         counts, name = self.counts, self.reference
         area = self.ranks.set_index(["measure", "method"]).loc["AUC", name]
-        interval = "" if isnan(area["low"]) else f" (95% interval {area['low']:.2f} to {area['high']:.2f})"
+        interval = "" if pd.isna(area["low"]) else f" (95% interval {area['low']:.2f} to {area['high']:.2f})"
         sentences = [
             f"Over {self.setting} ({self.protocol} protocol), {self._finds(name)}, with an AUC of "
             f"{area['mean']:.2f}{interval}."
