@@ -1,6 +1,6 @@
 """What `predict` learns from: the repository's own earlier releases, or a data set."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
@@ -15,15 +15,17 @@ from labelkit.mining.levels import LEVELS, MethodLevel
 from labelkit.mining.maturity import Maturity
 from labelkit.mining.options import Rules, Scope
 from labelkit.mining.project import read_project
-from labelkit.mining.units import Unit
+from labelkit.mining.units import Source, Unit
 from labelkit.prediction.as_of import Moment
 from labelkit.prediction.record import Example, Record, Target
 from labelkit.runtime.errors import InputError, some_of
+from labelkit.source.outline import Outline
 
 T = TypeVar("T")
 
 _MOST_RELEASES = 24
 """For functions. Neighbouring releases are much alike, and more of them only cost time."""
+_LEAST_IN_FUNCTIONS = 1 / 3
 _FEWEST_IN_A_CLASS = 5
 
 # Other tools' names for our features. A model sees only ranks within a release, so units may differ.
@@ -78,7 +80,7 @@ def gather(
     with_releases: bool,
     jobs: int | None,
 ) -> Material:
-    """Read the history once. With no `level`, functions are ranked, or files if there is no function."""
+    """Read the history once. With no `level`, functions are ranked, or files if little code is in one."""
     mined = moment.releases if with_releases else []
     if level != "file" and not scope.names:
         mined = evenly(mined, _MOST_RELEASES)
@@ -100,19 +102,27 @@ def gather(
             f"{name} holds no product code in a supported language at {revision.name}. "
             "Give another --rev or --include, or add --include-tests."
         )
+    if level is None and _share_in_functions(project.modules.rows[-1].values()) < _LEAST_IN_FUNCTIONS:
+        return gather(moment, sources, dataset, "file", scope=scope, with_releases=with_releases, jobs=jobs)
     record = Record(LEVELS[kind](project))
     if not (target := record.targets[revision]).places:
-        if level:
-            raise InputError(
-                f"The product code of {name} has no function at {revision.name}. Give --level file."
-            )
-        return gather(moment, sources, dataset, "file", scope=scope, with_releases=with_releases, jobs=jobs)
+        raise InputError(f"The product code of {name} has no function at {revision.name}. Give --level file.")
     if dataset:
         return Material(record, target, _from_dataset(dataset, target))
     training = from_history(record, mined, scope.keep_young)
     left_out = {one.name: "it is not earlier than the revision" for one in moment.later_releases}
     left_out |= {one.name: "the releases around it are enough" for one in moment.releases if one not in mined}
     return Material(record, target, replace(training, left_out=left_out | training.left_out))
+
+
+def _share_in_functions(sources: Iterable[Source]) -> float:
+    inside = total = 0
+    for source in sources:
+        outline = Outline(source.outline)
+        total += len(outline)
+        if source.parsed_cleanly:
+            inside += len({at for _, start, stop in outline.functions for at in range(start, stop)})
+    return inside / max(1, total)
 
 
 def evenly(items: Sequence[T], most: int) -> list[T]:

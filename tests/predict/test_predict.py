@@ -1,6 +1,7 @@
 import csv
 import json
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,12 +11,15 @@ from hypothesis import strategies as st
 import cpdp
 import labelkit
 from labelkit.mining.features import FEATURES
+from labelkit.mining.meanings import MEANINGS
 from labelkit.prediction.budget import Budget
-from labelkit.prediction.ranking import rank
-from labelkit.prediction.training import Target, Training
-from labelkit.results.predict import MEANINGS
+from labelkit.prediction.ranking import reasons_of_files
+from labelkit.prediction.record import Place, Target
+from labelkit.prediction.training import Training
 from tests.support import predict_project as shop
 from tests.support.repos import RepoBuilder
+
+by_file = partial(labelkit.predict, level="file")
 
 
 @pytest.fixture(scope="module")
@@ -26,12 +30,12 @@ def grown(tmp_path_factory):
 
 
 def test_a_new_file_like_the_buggy_ones_is_likelier_than_a_new_file_like_the_clean_ones(grown):
-    result = labelkit.predict(grown, jobs=1)
+    result = by_file(grown, jobs=1)
 
     files = {file.module: file for file in result.ranked}
     assert files["shop/new_b.py"].probability > 0.5 > files["shop/new_a.py"].probability
     assert result.ranked[0].module in {*shop.TANGLED, "shop/new_b.py"}
-    assert "lines of code: 12 (bottom 22%)" in files["shop/new_b.py"].why
+    assert "complexity of the worst function: 6 (top 22%)" in files["shop/new_b.py"].why
     assert result.summary["model"]["releases"] == [
         {"project": "shop", "release": "1.0", "rows": 30, "buggy": 6}
     ]
@@ -39,11 +43,13 @@ def test_a_new_file_like_the_buggy_ones_is_likelier_than_a_new_file_like_the_cle
 
 
 def test_probabilities_average_near_the_training_rate_and_not_one_half(grown):
-    assert labelkit.predict(grown, jobs=1).ranking.probability.mean() == pytest.approx(0.2, abs=0.05)
+    assert by_file(grown, jobs=1).ranking.probability.mean() == pytest.approx(0.2, abs=0.05)
 
 
 def test_the_command_writes_the_ranking_and_shows_reasons_in_words(grown, cli, tmp_path):
-    done = cli("predict", grown, "--issues", shop.issue_file(tmp_path), "-o", "out", "-j", 1)
+    done = cli(
+        "predict", grown, "--issues", shop.issue_file(tmp_path), "--level", "file", "-o", "out", "-j", 1
+    )
 
     rows = list(csv.DictReader((tmp_path / "out/ranking.csv").read_text().splitlines()))
     assert list(rows[0]) == ["rank", "module", "probability", "loc", "cumulative_effort", "reasons"]
@@ -57,20 +63,20 @@ def test_the_command_writes_the_ranking_and_shows_reasons_in_words(grown, cli, t
 
 def test_the_files_are_the_same_whatever_the_jobs(grown, tmp_path):
     for jobs in (1, 2):
-        labelkit.predict(grown, jobs=jobs, output=tmp_path / str(jobs))
+        by_file(grown, jobs=jobs, output=tmp_path / str(jobs))
     for name in ("ranking.csv", "summary.json", "report.html"):
         assert (tmp_path / "1" / name).read_bytes() == (tmp_path / "2" / name).read_bytes()
 
 
 def test_the_seed_only_breaks_ties(grown):
-    first, second = (labelkit.predict(grown, seed=seed, jobs=1).ranking for seed in (0, 1))
+    first, second = (by_file(grown, seed=seed, jobs=1).ranking for seed in (0, 1))
     assert list(first.module) != list(second.module)
     assert list(first.probability) == list(second.probability)
 
 
 @pytest.mark.parametrize(("budget", "files"), [(26, 2), ("25", 1), ("100%", 32), (10**6, 32), (3, 0)])
 def test_a_file_that_crosses_the_budget_is_outside_it(grown, budget, files):
-    result = labelkit.predict(grown, budget=budget, jobs=1)
+    result = by_file(grown, budget=budget, jobs=1)
     assert result.within_budget == result.ranked[:files]
     assert ("larger than the budget" in result.headline) == (files == 0)
     assert result.overview()[0].rows
@@ -101,9 +107,9 @@ def test_a_weight_that_only_offsets_another_is_not_given_as_a_reason():
     assert cpdp.Triage().fit([release]).coefficients_[FEATURES.index("loc")] < 0
 
     training = Training([release], {name: name for name in FEATURES})
-    ranked = rank(training, Target([f"{row}.py" for row in range(400)], release), 10_000, seed=0)
+    reasons = reasons_of_files(training, Target([Place(f"{row}.py") for row in range(400)], release))
 
-    assert {reason.feature for file in ranked for reason in file.reasons} == {"WMC"}
+    assert {reason.feature for own in reasons for reason in own} == {"WMC"}
 
 
 def test_every_feature_has_words():
@@ -145,7 +151,7 @@ def only_buggy_files(repo):
 )
 def test_with_nothing_to_train_on_the_ranking_is_unsupervised_and_says_so(repo, story, why):
     story(repo)
-    result = labelkit.predict(repo, jobs=1)
+    result = by_file(repo, jobs=1)
 
     assert "unsupervised" in result.headline
     assert any(why in warning for warning in result.warnings)
@@ -157,11 +163,11 @@ def test_unsupervised_a_file_that_was_fixed_comes_first_and_an_empty_one_last(re
     shop.start(repo, tag=None)
     for number in range(5):
         repo.commit("Edit the header", {"shop/__init__.py": f"# Shop {number}\n"})
-    shop.fix(repo, 3)
+    fix = shop.fix(repo, 3)
 
-    ranked = labelkit.predict(repo, jobs=1).ranked
+    ranked = by_file(repo, jobs=1).ranked
     assert (ranked[0].module, ranked[-1].module) == (shop.TANGLED[3], "shop/__init__.py")
-    assert "earlier bug fixes: 1" in ranked[0].why
+    assert f"fixed once, by {fix[:8]}" in ranked[0].why
     assert "lines ever added" in ranked[0].why
 
 
@@ -174,4 +180,4 @@ def test_a_revision_without_code_is_refused(repo):
     shop.start(repo)
     repo.commit("Move away", dict.fromkeys(shop.TANGLED + shop.PLAIN))
     with pytest.raises(labelkit.InputError, match=r"no product code .* at HEAD"):
-        labelkit.predict(repo, jobs=1)
+        by_file(repo, jobs=1)

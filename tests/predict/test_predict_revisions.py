@@ -3,7 +3,6 @@ import pytest
 import labelkit
 from labelkit.fixes.finding import FixSources
 from labelkit.history import Repository
-from labelkit.mining.features import FEATURES
 from labelkit.mining.options import Scope
 from labelkit.prediction.as_of import Moment
 from labelkit.prediction.training import gather
@@ -11,9 +10,10 @@ from tests.support import predict_project as shop
 
 
 def recently_changed(repo, rev=None):
-    target = gather(Moment(Repository(repo), rev, Scope()), FixSources(), None, scope=Scope(), jobs=1).target
-    commits = target.modules.features[:, FEATURES.index("commits_since_previous")]
-    return {path for path, count in zip(target.paths, commits, strict=True) if count}
+    moment = Moment(Repository(repo), rev, Scope())
+    target = gather(moment, FixSources(), None, "file", scope=Scope(), with_releases=True, jobs=1).target
+    commits = target.column("commits_since_previous")
+    return {place.module for place, count in zip(target.places, commits, strict=True) if count}
 
 
 def test_later_commits_and_releases_do_not_change_the_ranking_of_a_past_revision(repo):
