@@ -85,6 +85,28 @@ def test_the_rated_file_comes_first_and_what_is_cut_is_counted(repo, shop, tmp_p
     assert (marked(card.source), card.source.omitted) == (["return x - 1;"], 2020)
 
 
+def test_a_file_that_was_renamed_before_its_fix_comes_first(repo, shop, tmp_path):
+    repo.commit("Start", {"Cart.java": java("Cart", "x - 1")}, tag="v1.0")
+    repo.commit("Rename", {"Cart.java": None, "Trolley.java": java("Cart", "x - 1")}, tag="v1.1")
+    repo.commit(
+        "SHOP-1 Fix the total", {"Trolley.java": java("Cart", "x + 1"), "Aisle.java": java("Aisle", "x")}
+    )
+    labelkit.mine(repo, issues=shop.issues, jobs=1, output=tmp_path / "out")
+    assert [card.fix.change[0].path for card in labelkit.validate(tmp_path / "out").cards] == [
+        "Trolley.java"
+    ] * 2
+
+
+def test_a_file_that_the_clone_lacks_is_not_shown_as_new(repo, shop, tmp_path):
+    repo.commit("Start", {CART: java("Cart", "x - 1"), "notes.txt": "a\nb\n"}, tag="v1.0")
+    repo.commit("SHOP-1 Fix the total", {CART: java("Cart", "x + 1"), "notes.txt": "a\nc\n"})
+    labelkit.mine(repo, issues=shop.issues, jobs=1, output=tmp_path / "out")
+    blob = repo.git("rev-parse", "v1.0:notes.txt")
+    (repo.path / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    [card] = labelkit.validate(tmp_path / "out").cards
+    assert [line.text for line in card.fix.change[1].lines] == ["(This file is not in the clone.)"]
+
+
 def test_two_raters(out, sample, cli):
     filled_in(Path("first.csv"), sample, tax_is_wrong)
     filled_in(
@@ -148,6 +170,7 @@ def test_a_file_as_people_save_it(save, out, sample, tmp_path):
         ({"rating": "1.5"}, "the rating is `1.5`"),
         ({"rating": ""}, "holds no rating"),
         ({"fix": "1.23E+39"}, "is no commit's id"),
+        ({"level": "fiel"}, "the level is `fiel`"),
         ({"module": ""}, "has no `module`"),
         ({"module": "src/Other.java"}, "None of the 1 ratings is about a label"),
         ({"Rating": "1"}, "two columns `rating`"),
@@ -214,12 +237,20 @@ def test_format_1(folder, tmp_path):
         ([FORMAT_1 / "scan"], "the output of `labelkit scan`"),
         (["missing"], "no readable summary.json"),
         ([FORMAT_1 / "mine", "--sample", 0], "from 1 to 1,000"),
-        ([FORMAT_1 / "mine", "a.csv"], "Put --ratings before"),
         ([FORMAT_1 / "mine", "--ratings", "a.csv", "--seed", 0], "--seed is for drawing"),
-        ([FORMAT_1 / "mine", "--ratings", "a.csv"], "Cannot read a.csv"),
+        (["--ratings", "a.csv", "b.csv", FORMAT_1 / "mine"], "Cannot read a.csv"),
         ([FORMAT_1 / "mine", "--repo", "REPO"], "a full clone"),
     ],
 )
 def test_refusals(arguments, message, shop, cli):
     run = cli("validate", *(shop if word == "REPO" else word for word in arguments))
     assert (run.exit_code, message in run.stderr) == (2, True), run.stderr
+
+
+def test_a_project_of_a_corpus_finds_its_repository(shop, cli):
+    Path("projects.csv").write_text(f"repository,issues,name\n{shop},{shop.issues},bank\n")
+    assert (
+        cli("mine", "--corpus", "projects.csv", "-j1", "--format", "parquet", "-o", "corpus").exit_code == 0
+    )
+    result = labelkit.validate("corpus/bank")
+    assert (result.code_from, len(result.cards), result.warnings) == ("repository", 14, [])
