@@ -6,6 +6,7 @@ A regime's first letter is the training set and its second the test set: C is cl
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -52,17 +53,14 @@ class Audited:
         """`code` for every row, empty where it is unknown."""
         return np.array([each or "" for each in self.code or [""] * len(self.release)], dtype=str)
 
-    def shuffled(self, seed: int) -> "Audited":
-        code = self.hashes
+    def blind_order(self, seed: int) -> np.ndarray:
         # Rows that the release cannot tell apart must not keep their order in the file either.
-        rows = np.lexsort((self.release.name_order.argsort(), code, self.inconsistent))
-        rows = rows[replace(self.release, index=None).take(rows).blind_order(seed)]
-        return replace(
-            self,
-            release=self.release.take(rows),
-            inconsistent=self.inconsistent[rows],
-            code=code[rows].tolist(),
-        )
+        rows = np.lexsort((self.release.name_order.argsort(), self.hashes, self.inconsistent))
+        return rows[replace(self.release, index=None).take(rows).blind_order(seed)]
+
+    def take(self, rows: np.ndarray) -> "Audited":
+        code = self.code and [self.code[row] for row in rows.tolist()]
+        return replace(self, release=self.release.take(rows), inconsistent=self.inconsistent[rows], code=code)
 
     def thinned(self, random: np.random.Generator) -> Release:
         """Without as many rows as cleaning drops, but chosen at random."""
@@ -131,6 +129,9 @@ def _row_bytes(release: Release) -> list[bytes]:
 @dataclass(frozen=True, eq=False)
 class _Task:
     split: Split
+    training_orders: list[np.ndarray]
+    test_orders: list[np.ndarray]
+    """Each release is put in its order only when it is used, so that the data is held once."""
     changed: list[np.ndarray]
     """The changed rows of each test."""
     regimes: tuple[str, ...]
@@ -141,12 +142,13 @@ class _Task:
 
     def training(self) -> list[Release]:
         """A new copy at each call, so that no method can alter what another one sees."""
+        shuffled = map(Audited.take, self.split.training, self.training_orders)
         if "CC" in self.regimes:
-            return [each.cleaned for each in self.split.training]
+            return [each.cleaned for each in shuffled]
         if "control" in self.regimes:
             random = np.random.default_rng([self.seed, 1])
-            return [each.thinned(random) for each in self.split.training]
-        return [each.release.copy() for each in self.split.training]
+            return [each.thinned(random) for each in shuffled]
+        return [each.release for each in shuffled]
 
 
 @dataclass(frozen=True)
@@ -169,8 +171,8 @@ def _run_task(task: _Task) -> _Outcome:
                 method.fit_prepared(preparations[key])
             else:
                 method.fit(task.training())
-            for test, changed in zip(task.split.tests, task.changed, strict=True):
-                _test(task, name, method, test, changed, outcome)
+            for test, rows, changed in zip(task.split.tests, task.test_orders, task.changed, strict=True):
+                _test(task, name, method, test.take(rows), changed[rows], outcome)
     return outcome
 
 
@@ -255,10 +257,19 @@ def compare_regimes(
     """
     check_protocol(protocol)
     splits, left_out = _evaluable(splits)
-    splits = _shuffled(splits, seed)
+    order_of = cache(partial(Audited.blind_order, seed=seed))
     changed = {split: split.changed_rows() for split in splits}
     tasks = [
-        _Task(split, changed[split], regimes, methods, protocol, seed)
+        _Task(
+            split,
+            list(map(order_of, split.training)),
+            list(map(order_of, split.tests)),
+            changed[split],
+            regimes,
+            methods,
+            protocol,
+            seed,
+        )
         for split in splits
         for regimes in (_SHARING_A_MODEL if split.is_noisy else [REGIMES])
     ]
@@ -302,18 +313,6 @@ def _lacking(role: str, releases: Sequence[Audited], fewest: int) -> str | None:
     return (
         f"the cleaned {role} has {defective} defective and {clean} clean modules, and needs {fewest} of each"
     )
-
-
-def _shuffled(splits: Sequence[Split], seed: int) -> list[Split]:
-    # Once for each release, however many splits hold it.
-    releases = {each for split in splits for each in (*split.training, *split.tests)}
-    shuffled = {each: each.shuffled(seed) for each in releases}
-    return [
-        Split(
-            split.name, [shuffled[each] for each in split.training], [shuffled[each] for each in split.tests]
-        )
-        for split in splits
-    ]
 
 
 def _pair_rows(changed: Mapping[Split, list[np.ndarray]]) -> Iterator[tuple]:

@@ -25,7 +25,6 @@ _OVERFLOW = 1e6
 _SMALLEST_VARIANCE = 0.01
 _LANDMARKS = 200
 _BATCH = 512
-_KERNEL_CACHE_MEGABYTES = 25
 
 
 class BinaryClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -163,7 +162,7 @@ class KernelSVM(BinaryClassifier):
     def _fit(self, features: np.ndarray, labels: np.ndarray) -> None:
         """Both solvers end in a weighted sum of kernels around some training rows."""
         if len(features) <= self.exact_rows:
-            machine = SVC(gamma="auto", cache_size=_KERNEL_CACHE_MEGABYTES).fit(features, labels)
+            machine = SVC(gamma="auto").fit(features, labels)
             self.centres_, self.weights_ = machine.support_vectors_, machine.dual_coef_[0]
         else:
             kernel = Nystroem(n_components=min(_LANDMARKS, len(features)), random_state=self.random_state)
