@@ -43,11 +43,17 @@ class Triage(Method):
         """What each feature adds to each module's log-odds, against a median module of the release."""
         return _standing(target) * self.coefficients_
 
+    def log_odds(self, target: Modules) -> np.ndarray:
+        return self.contributions(target).sum(axis=1) + self.intercept_
+
+    def worth(self, log_odds: np.ndarray, target: Modules) -> np.ndarray:
+        """Each module's expected defects over its cost."""
+        return np.logaddexp(0, log_odds) / (target.effort + self.overhead * target.effort.mean())
+
     def predict(self, target: Modules) -> Prediction:
-        log_odds = self.contributions(target).sum(axis=1) + self.intercept_
-        probability, effort = expit(log_odds), target.effort
-        value = np.logaddexp(0, log_odds) / (effort + self.overhead * effort.mean())
-        priority = best_buys_first(value, probability, effort, self.budget)
+        log_odds = self.log_odds(target)
+        probability = expit(log_odds)
+        priority = best_buys_first(self.worth(log_odds, target), probability, target.effort, self.budget)
         return Prediction(probability, probability > 0.5, priority, probability)
 
 
