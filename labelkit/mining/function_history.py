@@ -2,20 +2,25 @@
 
 Only the releases' files are parsed. Each function's lines are carried back from there through git's
 patches, as `git log -L` does, and looked for in the rest of a commit when they seem to come from nowhere.
+The releases take their turns in order of date, and none can change what was found for an earlier one.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from labelkit.fixes.edits import short_name
 from labelkit.history import FileChange
 from labelkit.history.blobs import BlobPair
 from labelkit.history.patches import Patch
+from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.functions import Functions
 from labelkit.mining.project import Project
 from labelkit.mining.undoing import Changed, Span, Step, Undoing, Version
+from labelkit.mining.units import Source
 from labelkit.runtime.parallel import batches
 from labelkit.runtime.progress import track
 from labelkit.source import path_kind
@@ -53,42 +58,45 @@ class _Planned(NamedTuple):
     merges: list[Step]
     """From each of its new versions that only a merge took up, to later ones whose functions are known."""
 
+    @property
+    def versions(self) -> list[Version]:
+        return [version for step in self.steps + self.merges for version in step if version]
+
 
 class _Trace:
     def __init__(self, project: Project, functions: Functions) -> None:
-        self._project, self._functions = project, functions
+        self._project, self._functions, modules = project, functions, project.modules
+        self._files = {
+            release: {(path, blobs[path]): source for path, source in rows.items() if source.parsed_cleanly}
+            for release, rows, blobs in zip(project.releases, modules.rows, modules.blobs, strict=True)
+        }
         self._parents: list[int] = []
         self._names: list[bytes] = []
+        self._settled = 0
+        """The functions with a lower number are those of earlier turns."""
         self._spans: dict[Version, list[Span]] = {}
         self._changes: dict[int, list[FunctionChange]] = defaultdict(list)
         self._first: dict[Version, int] = {}
-        self._released: dict[Version, int] = defaultdict(int)
-        """The bits of the releases that have each version."""
-        modules = project.modules
-        for release, rows, blobs in zip(project.releases, modules.rows, modules.blobs, strict=True):
-            for path, source in rows.items():
-                if not source.parsed_cleanly:
-                    continue
-                if (version := (path, blobs[path])) not in self._first:
-                    own, first = functions.of(source).values(), len(self._parents)
-                    self._first[version] = first
-                    self._spans[version] = [(one.header, one.end, n) for n, one in enumerate(own, first)]
-                    self._parents += range(first, first + len(own))
-                    self._names += [short_name(one.name).encode() for one in own]
-                self._released[version] |= project.history.bit(release)
+        """For each parsed version, the number of its first function."""
 
     def run(self) -> FunctionHistory:
-        plan, blobs = list(self._plan()), self._project.history.repository.blobs
-        uses = Counter(step.new for _, steps, merges in plan for step in steps + merges)
-        for batch in batches(track(plan, "Following functions"), lambda one: len(one.steps), _FILES_AT_ONCE):
-            patches = blobs.patches(step.pair for _, steps, merges in batch for step in steps + merges)
-            for planned in batch:
-                self._undo(planned, patches)
-                for _, version in planned.steps + planned.merges:
-                    uses[version] -= 1
-                    if version and not uses[version] and version not in self._first:
-                        self._spans.pop(version, None)
-        self._join_by_name()
+        plans, blobs = dict(self._plans()), self._project.history.repository.blobs
+        uses = Counter(version for plan in plans.values() for planned in plan for version in planned.versions)
+        uses.update({version for files in self._files.values() for version in files})
+        for release, plan in track(plans.items(), "Following functions"):
+            self._settled = len(self._parents)
+            for version, source in self._files[release].items():
+                if version not in self._first:
+                    self._number(version, source)
+            for batch in batches(plan, lambda planned: len(planned.steps), _FILES_AT_ONCE):
+                patches = blobs.patches(step.pair for _, steps, merges in batch for step in steps + merges)
+                for planned in batch:
+                    self._undo(planned, patches)
+                    for version in planned.versions:
+                        uses[version] -= 1
+                        if not uses[version]:
+                            self._spans.pop(version, None)
+            self._join_by_name(release)
         changes: dict[int, dict[str, FunctionChange]] = defaultdict(dict)
         for number, own in self._changes.items():
             changes[self._root(number)] |= {change[0]: change for change in own}
@@ -97,35 +105,50 @@ class _Trace:
         }
         return FunctionHistory(lineages, {number: list(own.values()) for number, own in changes.items()})
 
-    def _plan(self) -> Iterator[_Planned]:
-        """The commits behind the releases, newest first."""
+    def _number(self, version: Version, source: Source) -> None:
+        own, first = self._functions.of(source).values(), len(self._parents)
+        carried = self._spans.get(version, [])
+        self._first[version] = first
+        self._spans[version] = [(one.header, one.end, number) for number, one in enumerate(own, first)]
+        self._parents += range(first, first + len(own))
+        self._names += [short_name(one.name).encode() for one in own]
+        self._arrive(version, carried)
+
+    def _plans(self) -> Iterator[tuple[ReleaseCommit, list[_Planned]]]:
+        """Each release, with the commits that no earlier one has, newest first."""
         history, module_of = self._project.history, self._project.modules.module_of
-        released, reached = sum(map(history.bit, self._project.releases)), set(self._first)
-        made = {_step_of(change).new for _, change in history.files.touches}
-        # The versions that no commit has yet been seen to make, with the releases that come after them.
-        unmade: dict[str, dict[Version, int]] = defaultdict(dict)
-        for version, bits in self._released.items():
-            unmade[module_of(version[0])][version] = bits
-        for commit, touches in groupby(reversed(history.files.touches), lambda touch: touch.commit.id):
-            if not (bits := history.containment[commit] & released):
-                continue
-            planned = _Planned(commit, [], [])
-            for _, change in touches:
-                if module_of(change.path) not in unmade and path_kind(change.path) != "product":
-                    continue
-                waiting = unmade[module_of(change.path)]
-                old, new = step = _step_of(change)
-                if new and new not in reached:
-                    after = [version for version, own in waiting.items() if own & bits]
-                    merged = [one for one in after if one not in made and not waiting[one] & ~bits]
-                    planned.merges.extend(Step(new, one) for one in merged[-_NEAREST_MERGES:] or after[-1:])
-                if new:
-                    waiting.pop(new, None)
-                if old:
-                    waiting[old] = waiting.pop(old, 0) | bits
-                    reached.add(old)
-                planned.steps.append(step)
-            yield planned
+        releases = sorted(self._project.releases, key=lambda release: release.date)
+        first_with = cache(lambda bits: next((one for one in releases if bits & history.bit(one)), None))
+        touches: dict[ReleaseCommit | None, list[tuple[str, Step]]] = defaultdict(list)
+        for commit, change in reversed(history.files.touches):
+            touches[first_with(history.containment[commit.id])].append((commit.id, _step_of(change)))
+        made: set[Version | None] = set()
+        for release in releases:
+            made.update(step.new for _, step in touches[release])
+            reached = set(self._files[release])
+            # The versions that no commit has yet been seen to make, the oldest last.
+            unmade: dict[str, dict[Version, None]] = defaultdict(dict)
+            for version in self._files[release]:
+                unmade[module_of(version[0])][version] = None
+            plan = []
+            for commit_id, own in groupby(touches.pop(release), itemgetter(0)):
+                plan.append(planned := _Planned(commit_id, [], []))
+                for _, step in own:
+                    old, new = step
+                    path = (new or old or "")[0]
+                    if module_of(path) not in unmade and path_kind(path) != "product":
+                        continue
+                    waiting = unmade[module_of(path)]
+                    if new and new not in reached:
+                        merged = [one for one in waiting if one not in made][-_NEAREST_MERGES:]
+                        planned.merges.extend(Step(new, one) for one in merged or list(waiting)[-1:])
+                    if new:
+                        waiting.pop(new, None)
+                    if old:
+                        waiting[old] = None
+                        reached.add(old)
+                    planned.steps.append(step)
+            yield release, plan
 
     def _undo(self, planned: _Planned, patches: Mapping[BlobPair, Patch]) -> None:
         for merge in planned.merges:
@@ -166,27 +189,23 @@ class _Trace:
         same_name = self._names[one[2]] == self._names[other[2]]
         return shared / (max(one[1], other[1]) - min(one[0], other[0]) + 1) + 0.3 * same_name
 
-    def _join_by_name(self) -> None:
-        """What the patches lose: a function that kept its name and parameters from release to release."""
-        project, modules = self._project, self._project.modules
-        files = dict(zip(project.releases, zip(modules.rows, modules.blobs, strict=True), strict=True))
-        pairs = set()
-        for release, (rows, blobs) in files.items():
-            if (previous := project.history.timeline.previous(release)) not in files:
-                continue
-            old_rows, old_blobs = files[previous]
-            old_paths = {modules.module_of(path): path for path in old_rows.keys() - rows.keys()}
-            for path, source in rows.items():
-                was = path if path in old_rows else old_paths.get(modules.module_of(path))
-                if was and (was, old_blobs[was]) != (path, blobs[path]):
-                    pairs.add(((was, old_blobs[was]), old_rows[was], (path, blobs[path]), source))
-        for old, old_source, new, source in pairs:
-            before = enumerate(self._functions.of(old_source).values(), self._first.get(old, 0))
-            numbers = {(one.name, one.parameters): number for number, one in before}
-            for number, one in enumerate(self._functions.of(source).values(), self._first.get(new, 0)):
-                is_numbered = "#" in one.name or one.name.endswith(ANONYMOUS)
-                if not is_numbered and (one.name, one.parameters) in numbers:
-                    self._join(number, numbers[one.name, one.parameters])
+    def _join_by_name(self, release: ReleaseCommit) -> None:
+        """What the patches lose: a function that kept its name and parameters since the previous release."""
+        module_of, previous = (
+            self._project.modules.module_of,
+            self._project.history.timeline.previous(release),
+        )
+        files, earlier = self._files[release], self._files.get(previous, {}) if previous else {}
+        gone = [old for old in earlier if old not in files and old in self._first]
+        by_path = {module_of(old[0]): old for old in gone} | {old[0]: old for old in gone}
+        for new, source in files.items():
+            if new not in earlier and (old := by_path.get(new[0]) or by_path.get(module_of(new[0]))):
+                before = enumerate(self._functions.of(earlier[old]).values(), self._first[old])
+                numbers = {(one.name, one.parameters): number for number, one in before}
+                for number, one in enumerate(self._functions.of(source).values(), self._first[new]):
+                    is_numbered = "#" in one.name or one.name.endswith(ANONYMOUS)
+                    if not is_numbered and (one.name, one.parameters) in numbers:
+                        self._join(number, numbers[one.name, one.parameters])
 
     def _root(self, number: int) -> int:
         parents = self._parents
@@ -196,7 +215,8 @@ class _Trace:
 
     def _join(self, one: int, other: int) -> None:
         low, high = sorted((self._root(one), self._root(other)))
-        self._parents[high] = low
+        if high >= self._settled:
+            self._parents[high] = low
 
 
 def _step_of(change: FileChange) -> Step:

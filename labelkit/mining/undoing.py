@@ -119,6 +119,9 @@ class Undoing:
                 place, share = self._in_place(step, span, line), 1.0
             else:
                 place, share = _moved(other.old, removed, line, own)
+                if share == 1 and likeness == 100 and place.end - line <= end - header:
+                    # git may have paired its braces with those of another function.
+                    place = _Place(other.old, line, line + end - header, end + 1 - header)
             is_it = share >= _LEAST_MOVED_SHARE or (other == step and likeness >= _SAME_HEADER)
             if is_it and likeness >= 50 and share + likeness / 100 > best[0]:
                 best = share + likeness / 100, place

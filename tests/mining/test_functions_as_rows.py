@@ -177,3 +177,16 @@ def test_random_edits_on_branches_are_counted_for_their_functions(tmp_path, seed
             repo.tag(f"v1.{number}")
             expected |= {(f"1.{number}", name): count for name, count in counts.items()}
     assert column(mine(repo, tmp_path), "commits") == expected
+
+
+def test_a_later_release_cannot_change_the_past_of_an_earlier_one(repo, tmp_path):
+    net, tax = long_function("net", 1, 2, 3), long_function("tax", 4, 5, 6)
+    repo.commit("Start", {"shop.c": net})
+    repo.commit("Add tax", {"shop.c": net + tax}, tag="v1.0")
+    before = mine(repo, tmp_path).data
+    # One function takes the name of the first and the body of the second.
+    repo.commit("Drop net", {"shop.c": tax})
+    repo.commit("Rename tax", {"shop.c": tax.replace("int tax", "int net")}, tag="v1.1")
+    after = mine(repo, tmp_path)
+    assert after.data[after.data["release"] == "1.0"].equals(before)
+    assert column(after, "commits", "1.1") == {"net": 2}
