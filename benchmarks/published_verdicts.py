@@ -53,6 +53,8 @@ def main() -> None:
         shares = {
             cause: f"{n['groups'] / counts['groups']:.0%}" for cause, n in followed.findings.causes.items()
         }
+        guessed = sum("guesses" in group for group in followed.findings.groups)
+        shares["of which with a guess"] = f"{guessed / max(1, counts['groups']):.0%}"
         print(f"{name}\n  by name, published/ours: {dict(sorted(pairs.items()))}")
         print(
             f"  with moves: {counts['inconsistent']} rows in {counts['groups']} groups, {shares}", flush=True

@@ -161,16 +161,9 @@ class Findings:
         return Table(columns, rows, self.titled("Releases"))
 
     def overview(self) -> list[Table]:
-        """Of many releases, the middle ones are summed up in one row."""
         whole = self.release_table()
         rows = [[row[0], *row[2:]] for row in whole.rows]
-        if len(rows) > _MOST_RELEASES:
-            middle = rows[5:-10]
-            totals = [sum(row[column] for row in middle) for column in range(2, 6)]
-            young = sum(row[-1] == "young" for row in middle)
-            summed = [f"{len(middle)} more", None, *totals, f"{young} young" * bool(young)]
-            rows[5:-10] = [summed[: len(rows[0])]]
-        tables = [Table([whole.columns[0], *whole.columns[2:]], rows)]
+        tables = [Table([whole.columns[0], *whole.columns[2:]], summed_up(rows))]
         if self.groups:
             causes = [(name, count["groups"], count["rows"]) for name, count in self.causes.items()]
             tables.append(Table(("cause", "groups", "rows"), causes))
@@ -187,6 +180,15 @@ class Background:
     """The fix commits of each module, by its name in the data."""
     moved: list[list[str]]
     """The names of each module that has more than one."""
+
+
+def summed_up(releases: Sequence[Sequence[Any]]) -> list[Sequence[Any]]:
+    """Of many releases' rows of counts, the middle ones become one."""
+    if len(releases) <= _MOST_RELEASES:
+        return list(releases)
+    names, *columns = zip(*releases[5:-10], strict=True)
+    totals = [sum(own) if isinstance(own[0], int) else None for own in columns]
+    return [*releases[:5], [f"{len(names)} more", *totals], *releases[-10:]]
 
 
 def cause_names(group: GroupFacts) -> list[str]:

@@ -14,7 +14,14 @@ from labelkit.results.scan import AuditedResult, ComparisonResult
 from labelkit.results.scan_commits import CommitScanResult
 
 if TYPE_CHECKING:
-    from labelkit.results import BenchmarkResult, DemoResult, EvaluateResult, NoiseResult, PredictResult
+    from labelkit.results import (
+        BenchmarkResult,
+        CorpusResult,
+        DemoResult,
+        EvaluateResult,
+        NoiseResult,
+        PredictResult,
+    )
 
 _DETECTORS = (
     "`smi` flags a module that has the same feature values in two releases and different labels. "
@@ -51,10 +58,17 @@ def page_for(result: Any) -> Page:
         "evaluate": _evaluate,
         "predict": _predict,
         "demo": _demo,
+        "mine": _corpus,
     }
     if result.command in pages:
         return pages[result.command](result)
     return Page(result.command.capitalize(), [Section("Overview", "", figures_of(result), result.overview())])
+
+
+def _corpus(result: "CorpusResult") -> Page:
+    links = {own.project: f"{own.project}/report.html" for own in result.facts if own.status == "mined"}
+    sections = [Section("Overview", tables=result.overview())]
+    return Page("Mined corpus", sections + [Section("Each project's report", links=links)] * bool(links))
 
 
 def _demo(result: "DemoResult") -> Page:

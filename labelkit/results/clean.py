@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from labelkit.audit.cleaning import ReleaseCounts
+from labelkit.audit.findings import summed_up
 from labelkit.datasets import Dataset
 from labelkit.datasets.tables import Table
 from labelkit.results.base import Result
@@ -61,7 +62,7 @@ class CleanResult(HoldsRows, Result):
             for index, key in enumerate(("rows", change, "unknown", "kept")):
                 counts[index] += getattr(release, key)
         rows = [(name, *counts) for name, counts in totals.items()]
-        return [Table((level, "rows", change, "NA", "kept"), rows)]
+        return [Table((level, "rows", change, "NA", "kept"), summed_up(rows) if level == "release" else rows)]
 
     def own_summary(self) -> dict[str, Any]:
         return {

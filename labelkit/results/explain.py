@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import groupby
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 from labelkit.audit.excerpts import Code, Excerpt
@@ -115,7 +116,15 @@ class ExplainResult(Result):
             ("function", proof.function.replace(";", ", ")),
             ("confidence", "" if proof.confidence is None else f"{proof.confidence:.2f}"),
         ]
-        return (f"{name:15}{value}" for name, value in facts if value)
+        for name, value in facts:
+            yield from wrap(
+                value,
+                80,
+                initial_indent=f"{name:15}",
+                subsequent_indent=" " * 15,
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
 
     def _commit(self, id: str) -> str:
         known = (f" {one.date} {one.subject}" for one in self.explanation.commits if one.commit == id)

@@ -1,7 +1,6 @@
 """One result of each kind, from a project whose every name and message is markup."""
 
 import csv
-import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,17 +10,12 @@ import pytest
 
 import labelkit
 from labelkit.report import render_report
+from tests.support.browser import PROGRAM, launch
 from tests.support.repos import RepoBuilder
 
 MARKUP = "<img src=x onerror=alert(1)>&amp;"
 CART = f"src/{MARKUP}/Cart.java"
 FAULTY = f"class Cart {{\n  int total(int a, int b) {{\n    return a - b; // </script>{MARKUP}\n  }}\n}}\n"
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-]
 
 
 @pytest.fixture(scope="session")
@@ -91,11 +85,10 @@ def demo(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if program is None:
+    if PROGRAM is None:
         pytest.skip("no Chromium is on PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+        yield launch(playwright)
 
 
 @pytest.fixture

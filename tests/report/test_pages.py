@@ -10,13 +10,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import cpdp
 import labelkit
 from labelkit.audit.findings import Findings
 from labelkit.audit.proofs import LabelRow, by_unit
 from labelkit.datasets.tables import Table
+from labelkit.mining.labellers.registry import LABELLERS
 from labelkit.report import render_report
 from labelkit.report.drawing import chart_svg
 from labelkit.report.grid import timelines
+from labelkit.report.terms import TERMS
 from labelkit.results.base import Result
 from labelkit.results.charts import Bars, Chart, Columns, box_plots, shortened, svg, text_width
 
@@ -57,6 +60,10 @@ def test_cleaning_a_scan_takes_one_call_and_has_no_page(results):
     cleaned = labelkit.clean(results["scan"])
     assert cleaned.data["isInconsistentLabel"].tolist() == ["NA", "NO", "NA", "NA"]
     assert render_report(cleaned) is None
+
+
+def test_every_labeller_method_and_learner_is_explained():
+    assert {*LABELLERS, *cpdp.METHODS, *cpdp.LEARNERS} - TERMS.keys() == set()
 
 
 def test_a_moved_module_keeps_one_row_of_the_grid():

@@ -273,6 +273,12 @@ def test_explain_refuses_another_projects_repository(cart, shop, cli, tmp_path):
     assert "lacks the fixes" in cli("explain", "out", "Cart", "--repo", shop).stderr
 
 
+def test_with_code_and_nothing_to_prove(opened, cart, tmp_path):
+    data = data_set(tmp_path, {"1.0": {CART: 0}, "1.1": {CART: 0}})
+    with opened(labelkit.scan(cart, data, with_code=True, jobs=1)) as page:
+        assert page.inner_text(".verdict").startswith("Clean in 1.1")
+
+
 def test_code_is_bounded_and_says_what_it_leaves_out(repo, monkeypatch):
     old = [f"value{number} = {number} + {'1' * 300}" for number in range(100)]
     first = repo.commit("Start", {"a.py": "\n".join(old)})

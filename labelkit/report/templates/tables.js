@@ -109,7 +109,7 @@ function asLatex(cells, headers, title) {
 const narrowers = new Map();
 for (const box of document.querySelectorAll("section > .table")) {
   const rows = [...box.querySelectorAll("tbody tr")].map((row) => {
-    const values = [...row.cells].map((cell) => (cell.dataset.number ? Number(cell.dataset.number) : cell.textContent));
+    const values = [...row.cells].map((cell) => (isFinite(cell.dataset.number) ? Number(cell.dataset.number) : cell.textContent));
     return { values, text: () => values.join(" "), draw: () => Object.assign(row, { hidden: false }) };
   });
   narrowers.set(box, makeTable(box, rows));
