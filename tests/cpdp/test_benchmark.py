@@ -165,9 +165,18 @@ def test_data_that_cannot_be_benchmarked_is_refused_with_the_cause(write_release
             write_releases({p: rows if "ant" in p else rows[:4] for p, rows in projects.items()})
         )
     with pytest.raises(labelkit.InputError, match="--effort"):
-        labelkit.benchmark(write_releases(without_size, "without-size"))
+        labelkit.benchmark(write_releases(without_size, "without-size"), methods="easc")
     with pytest.raises(labelkit.InputError, match="share no numeric column"):
         labelkit.benchmark(write_releases(unlike, "unlike"))
+
+
+def test_without_sizes_the_measures_that_need_none_are_given(write_releases, projects, tmp_path):
+    folder = write_releases({path: rows.drop(columns="loc") for path, rows in projects.items()})
+    result = labelkit.benchmark(folder, methods="nb,lr,manual-up", output=tmp_path / "out")
+
+    assert (result.means["AUC"] > 0.7).to_dict() == {"nb": True, "lr": True}
+    assert result.results["Popt"].isna().all() and "manual-up cannot run" in result.warnings[0]
+    assert "20%" not in result.headline + (tmp_path / "out/means.tex").read_text()
 
 
 def test_the_files_are_the_same_whatever_the_order_of_rows(write_releases, projects):
@@ -236,3 +245,11 @@ def test_a_method_sees_names_and_a_bare_classifier_an_array(write_releases, proj
     means = labelkit.benchmark(write_releases(projects), methods=[ByComplexity(), ByPosition()]).means
 
     assert means.loc["ByComplexity", "AUC"] == means.loc["ByPosition", "AUC"] > 0.9
+
+
+def test_targets_that_are_sent_in_parts_get_the_same_predictions(write_releases, projects, monkeypatch):
+    folder = write_releases(projects)
+    whole = labelkit.benchmark(folder, methods="rf,triage")
+    monkeypatch.setattr("cpdp.experiments.benchmark._TARGET_ROWS_IN_A_TASK", 30)
+
+    assert dict(labelkit.benchmark(folder, methods="rf,triage").files()) == dict(whole.files())
