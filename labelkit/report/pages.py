@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from labelkit.datasets.tables import Table
 from labelkit.report.commits import commits_page
 from labelkit.report.labels import comparison_page, scan_page
+from labelkit.report.ranking import ranking_page
 from labelkit.report.rendering import MOST_ENTRIES, Page, Section, cut_short, figures_of
 from labelkit.report.trust import trust_section
-from labelkit.results.charts import percent
 from labelkit.results.mine_commits import CommitsResult
 from labelkit.results.scan import AuditedResult, ComparisonResult
 from labelkit.results.scan_commits import CommitScanResult
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
         DemoResult,
         EvaluateResult,
         NoiseResult,
-        PredictResult,
     )
 
 _DETECTORS = (
@@ -58,7 +57,7 @@ def page_for(result: Any) -> Page:
         "noise": _noise,
         "benchmark": _benchmark,
         "evaluate": _evaluate,
-        "predict": _predict,
+        "predict": ranking_page,
         "demo": _demo,
         "mine": _corpus,
     }
@@ -139,38 +138,3 @@ def _statistics(result: "BenchmarkResult | EvaluateResult") -> list[Section]:
             Section("Comparisons in full", note, listing=replace(tests, rows=tests.rows[:MOST_ENTRIES]))
         )
     return sections
-
-
-def _predict(result: "PredictResult") -> Page:
-    counts, model = result.counts, result.model
-    introduction = model.probability * result.supervised + cut_short(len(result.ranked), "ranking.csv")
-    sections = [
-        Section(f"{result.noun.title()}s in the order of review", introduction, listing=_ranking(result)),
-        Section(
-            "Likeliest files and back-test" if result.trials else "Likeliest files",
-            tables=result.overview()[1:],
-        ),
-        Section("What the budget buys", figures=figures_of(result)),
-    ]
-    if releases := model.releases:
-        table = Table(list(releases[0]), [list(release.values()) for release in releases])
-        sections.append(Section("Training releases", tables=[table]))
-    key_figures = {
-        f"{result.noun}s to review": f"{counts['within_budget']:,}",
-        "lines to review": f"{counts['loc_within_budget']:,}",
-        f"{result.noun}s ranked": f"{counts['ranked']:,}",
-    }
-    return Page("What to review first", sections, key_figures)
-
-
-def _ranking(result: "PredictResult") -> Table:
-    columns = ["rank", "module", "probability", "loc", "code read", "in budget", "why"]
-    rows = [
-        [
-            *(rank, file.place, file.probability, file.loc, percent(file.cumulative_effort)),
-            *("yes" if file.within_budget else "no", file.why),
-        ]
-        for rank, file in enumerate(result.ranked[:MOST_ENTRIES], 1)
-    ]
-    shown = [index for index, name in enumerate(columns) if result.supervised or name != "probability"]
-    return Table([columns[index] for index in shown], [[row[index] for index in shown] for row in rows])

@@ -60,7 +60,8 @@ class Section:
     links: Mapping[str, str] = field(default_factory=dict)
     """Paths in the output folder, by the text of their links."""
     explorer: str = ""
-    """The data for the page's own scripts."""
+    budget: str = ""
+    """Both are data for the page's own scripts."""
     terms: Mapping[str, str] = field(default_factory=dict)
     """Meanings to give besides those that `TERMS` has for the names in the tables and figures."""
 

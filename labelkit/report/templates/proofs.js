@@ -83,23 +83,16 @@ function groupedBy(things, keyOf) {
   return [...new Set(keys)].map((key) => things.filter((_, at) => keys[at] === key));
 }
 
-function moduleCell(path, shown = (name) => name) {
-  const cut = path.search(/[^/\\]*$/);
-  return element("td", { class: "module", title: path }, element("span", {}, path.slice(0, cut)), shown(path.slice(cut)));
-}
-
 const address = (place) => `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value))}`;
 
 // The choice is kept in the page's address, so that it can be shared and Back undoes it.
 function explore(columns, rows, find, show) {
-  const header = Object.entries(columns).map(([name, kind]) => element("th", { class: kind }, name));
-  explorer.querySelector("thead").append(element("tr", {}, header));
   let chosen;
   const tableRows = rows.map((row) => {
     const draw = () => (row.drawn = element("tr", { class: row === chosen && "chosen" }, row.cells()));
     return { values: row.values, text: row.text, draw };
   });
-  makeTable(explorer.querySelector(".table"), tableRows);
+  makeTable(explorer.querySelector(".table"), tableRows, columns);
 
   function follow(first) {
     const asked = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));

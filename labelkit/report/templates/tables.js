@@ -8,13 +8,15 @@ const LATEX = {
 };
 
 // A row has `values` (text, numbers or null), `draw()` for its element, and `text()` to be searched.
-function makeTable(box, rows) {
+// It returns a function that replaces the rows. `columns` are for a table whose header the page lacks.
+function makeTable(box, rows, columns) {
+  const header = Object.entries(columns ?? {}).map(([name, kind]) => element("th", { class: kind }, name));
+  if (columns) box.querySelector("thead").append(element("tr", {}, header));
   const [input, count, more] = ["input", "output", ".more"].map((part) => box.querySelector(part));
   const headers = [...box.querySelectorAll("th")];
   let limit = Number(box.dataset.first) || Infinity;
-  let sorted = rows;
-  let matching = rows;
-  let wanted = () => true;
+  let [sorted, matching] = [rows, rows];
+  let order = () => rows;
 
   function draw(most = limit) {
     const shown = matching.slice(0, most);
@@ -29,7 +31,7 @@ function makeTable(box, rows) {
   function update() {
     const words = input?.value.toLowerCase().match(/\S+/g) ?? [];
     const has = (row, word) => (row.searched ??= row.text().toLowerCase()).includes(word);
-    matching = sorted.filter((row) => wanted(row) && words.every((word) => has(row, word)));
+    matching = sorted.filter((row) => words.every((word) => has(row, word)));
     draw();
   }
 
@@ -41,7 +43,8 @@ function makeTable(box, rows) {
       const ascending = header.ariaSort ? header.ariaSort === "descending" : !isNumber;
       headers.forEach((other) => other.removeAttribute("aria-sort"));
       header.setAttribute("aria-sort", ascending ? "ascending" : "descending");
-      sorted = sortedBy(rows, column, isNumber, ascending ? 1 : -1);
+      order = () => sortedBy(rows, column, isNumber, ascending ? 1 : -1);
+      sorted = order();
       update();
     });
   });
@@ -64,10 +67,16 @@ function makeTable(box, rows) {
     });
   }
   update();
-  return (test) => {
-    wanted = test;
+  return (others) => {
+    rows = others;
+    sorted = order();
     update();
   };
+}
+
+function moduleCell(path, shown = (name) => name) {
+  const cut = path.search(/[^/\\]*$/);
+  return element("td", { class: "module", title: path }, element("span", {}, path.slice(0, cut)), shown(path.slice(cut)));
 }
 
 // Empty cells come last either way.
@@ -105,12 +114,10 @@ function asLatex(cells, headers, title) {
   ].join("\n");
 }
 
-// For each table that is written out in the page, a way to narrow it to some rows.
-const narrowers = new Map();
 for (const box of document.querySelectorAll("section > .table")) {
   const rows = [...box.querySelectorAll("tbody tr")].map((row) => {
     const values = [...row.cells].map((cell) => (isFinite(cell.dataset.number) ? Number(cell.dataset.number) : cell.textContent));
     return { values, text: () => values.join(" "), draw: () => Object.assign(row, { hidden: false }) };
   });
-  narrowers.set(box, makeTable(box, rows));
+  makeTable(box, rows);
 }
