@@ -57,7 +57,8 @@ def time_process(
 
 
 def print_ratio(name: str, ours: Timing, peer: Timing) -> None:
-    print(f"{name}: labelkit {ours}, peer {peer}: {peer.seconds / ours.seconds:.1f} times as fast")
+    by_clock, by_cpu = peer.seconds / ours.seconds, peer.cpu_seconds / ours.cpu_seconds
+    print(f"{name}: labelkit {ours}, peer {peer}: {by_clock:.1f} times as fast, {by_cpu:.1f} by CPU time")
 
 
 def _time_once(command: list[str], cache: Path | None, checkout: Path) -> Timing:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from labelkit.fixes import FixedFile
 from labelkit.fixes.faults import Fault
@@ -94,11 +94,23 @@ def _search_batch(batch: list[tuple]) -> list[dict[int, tuple] | str]:
     outcomes: list[dict[int, tuple] | str] = []
     for known, versions, elsewhere, weights in batch:
         try:
-            matchers = [Matcher(fault, Outline(before), weights) for fault, before in known]
-            outcomes += [
-                {at: tuple(found) for at, one in enumerate(matchers) if (found := one.match(code, elsewhere))}
-                for code in map(Outline, versions)
-            ]
+            matchers = enumerate(Matcher(fault, Outline(before), weights) for fault, before in known)
+            codes = enumerate(map(Outline, versions))
+            # Each takes much memory once it is unpacked, so only the fewer are kept.
+            if len(known) > len(versions):
+                pairs = _each_with_all(matchers, list(codes))
+            else:
+                pairs = ((matcher, code) for code, matcher in _each_with_all(codes, list(matchers)))
+            held: list[dict[int, tuple]] = [{} for _ in versions]
+            for (index, matcher), (version, code) in pairs:
+                if found := matcher.match(code, elsewhere):
+                    held[version][index] = tuple(found)
+            outcomes += held
         except Exception as error:
             outcomes += [Failure.of(error).cause] * len(versions)
     return outcomes
+
+
+def _each_with_all(items: Iterator[Any], others: list[Any]) -> Iterator[tuple[Any, Any]]:
+    """As `product`, which would keep all of the items."""
+    return ((item, other) for item in items for other in others)

@@ -15,7 +15,8 @@ _OPENING = """\
 [files, a folder or an output folder](datasets.md). [formats.md](formats.md) lists the output files \
 and exit statuses. Options that several commands take are [listed once](#shared-options), at the end.
 
-`LABELKIT_CACHE` moves the caches and clones from the user's cache folder. \
+`LABELKIT_CACHE` moves the caches and clones from the user's cache folder, \
+and `LABELKIT_CACHE_GB` limits them. \
 [trackers.md](trackers.md#addresses-and-credentials) lists the variables for servers and tokens.
 
 ## Shell completion
