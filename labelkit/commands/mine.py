@@ -78,10 +78,9 @@ def mine(
         if chosen.rows.level == "commit":
             result, releases = CommitsResult.of(repository, chosen, jobs, rated), []
         else:
-            labelling = label_repository(
-                repository, chosen, labellers, features=True, ratings=rated, jobs=jobs
+            result = MineResult.of(
+                label_repository(repository, chosen, labellers, features=True, ratings=rated, jobs=jobs)
             )
-            result = MineResult.of(labelling)
             releases = result.findings.releases
         if chosen.rows.with_code:
             result.code = read_code(repository, releases, result.proofs)

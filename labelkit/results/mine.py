@@ -40,8 +40,9 @@ class MineResult(AuditedResult):
 
     @classmethod
     def of(cls, labelling: Labelling) -> "MineResult":
-        run, chosen, dataset = labelling.first, labelling.options, labelling.dataset()
-        bugs = labelling.bug_table()
+        run, chosen = labelling.first, labelling.options
+        # Tracing comes first, so that the rows can take the memory that it frees.
+        bugs, dataset = labelling.bug_table(), labelling.dataset()
         coverage = labelling.coverage()
         return cls(
             project=dataset.name,
