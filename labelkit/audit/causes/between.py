@@ -92,17 +92,17 @@ def origins_elsewhere(story: Story) -> dict[Touch, int]:
 def origins_dated_across_branches(story: Story, blamed: Blamed) -> Iterator[Cause]:
     """A later fix mended what such a commit wrote, so dates put the bug in a release that never had it."""
     elsewhere = origins_elsewhere(story)
-    for fixed in story.likely_fixes:
-        link = fixed.fix
+    # Known fixes come first, as the better evidence.
+    for fixed in sorted(story.likely_fixes, key=lambda fixed: fixed not in story.fixes):
+        fix, did = fixed.fix.commit, "fixed" if fixed in story.fixes else "names an issue and changed"
         for (origin, _), buggy in elsewhere.items():
-            if story.date(buggy) < link.commit.committed and origin.id in blamed[fixed]:
+            if story.date(buggy) < fix.committed and origin.id in blamed[fixed]:
                 detail = (
-                    f"{short(link.commit)} fixed what {short(origin)} wrote, which is older than "
+                    f"{short(fix)} {did} what {short(origin)} wrote, which is older than "
                     f"{story.name(buggy)} but on another branch."
                 )
-                yield story.resting_on(fixed, Cause("branch", (link.commit.id, origin.id), detail))
-                if fixed in story.fixes:
-                    return
+                yield Cause("branch", (fix.id, origin.id), detail)
+                return
 
 
 def fix_elsewhere(story: Story, fixed: FixedFile, release: int, mends_this_code: bool = False) -> Cause:
