@@ -1,5 +1,6 @@
 """Tables that fit the terminal. Prose is wrapped, and a path is never broken."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
@@ -56,9 +57,9 @@ def at_spaces(line: str, width: int) -> list[str]:
 
 
 def _shortened(path: str, width: int) -> str:
-    first, *rest = path.split("/")
-    forms = [f"{first}/…/{'/'.join(rest[cut:])}" for cut in range(1, len(rest))]
-    shortest = f"…/{rest[-1]}" if rest else path
+    first, *rest = re.split(r"(?=[/\\])", path)
+    forms = [f"{first}{rest[0][0]}…{''.join(rest[cut:])}" for cut in range(1, len(rest))]
+    shortest = f"…{rest[-1]}" if rest else path
     return next((form for form in (path, *forms) if cell_len(form) <= width), shortest)
 
 

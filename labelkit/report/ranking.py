@@ -20,11 +20,12 @@ _SPREAD = "Each further function of a file counts for less, so that no file take
 
 def ranking_page(result: "PredictResult") -> Page:
     counts, model, noun = result.counts, result.model, result.noun
-    introduction = (
-        _ORDER.format(noun) + _SPREAD * (noun == "function") + model.probability * result.supervised
-    )
+    introduction = _ORDER.format(noun) + _SPREAD * (noun == "function")
+    terms = {"probability": model.probability} if result.supervised else {}
     sections = [
-        Section(f"{noun.title()}s in the order of review", introduction, budget=_budget_data(result)),
+        Section(
+            f"{noun.title()}s in the order of review", introduction, budget=_budget_data(result), terms=terms
+        ),
         Section(
             "Likeliest files and back-test" if result.trials else "Likeliest files",
             tables=result.overview()[1:],

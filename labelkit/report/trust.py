@@ -109,10 +109,11 @@ def _releases(summary: _Summary) -> Iterator[Check]:
     elif releases and "median_days_to_fix" in summary:
         yield Check("Young releases", f"None of the {len(releases):,}.{because}")
     if tags := summary["skipped"].get("tags"):
-        finding = f"Not taken as releases: {len(tags):,}." + "".join(
-            f" {some_of((tag for tag in tags if tags[tag] == reason), 2)}: {reason}."
-            for reason, _ in Counter(tags.values()).most_common(2)
+        reasons = "; ".join(
+            f"{reason} ({some_of((tag for tag in tags if tags[tag] == reason), 2)})"
+            for reason, _ in Counter(tags.values()).most_common(3)
         )
+        finding = f"Not taken as releases: {len(tags):,}. Why: {reasons}."
         yield Check("Left-out tags", finding, "If one was a release, add it with `--release NAME=TAG`.")
 
 

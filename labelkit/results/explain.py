@@ -60,6 +60,9 @@ class ExplainResult(Result):
         for cause in causes:
             cause["cause"] += " (a guess)" * cause.pop("is_guess")
         timeline = self._timeline if len(story.timeline) <= _MOST_RELEASES else _in_runs(self._timeline)
+        for _, (_, *unmoved) in groupby(timeline, lambda row: row["module"]):
+            for row in unmoved:
+                row["module"] = None
         parts = {story.module: timeline, "Commits": list(map(asdict, story.commits)), "Causes": causes}
         return [_table(records, title) for title, records in parts.items() if records]
 

@@ -29,7 +29,7 @@ SHOWN_FOR_EACH = """async (places) => {
         const proofs = [...document.querySelectorAll(".proof .fix")].flatMap((fix) => {
             const names = [...fix.querySelectorAll("dt")];
             const facts = Object.fromEntries(names.map((name) => [name.innerText, name.nextSibling]));
-            const text = (name) => facts[name]?.innerText.replaceAll(", ", ";") ?? "";
+            const text = (name) => facts[name]?.innerText.replace(name == "Lines" ? /, /g : /; /g, ";") ?? "";
             const issue = fix.parentElement.querySelector("[data-issue]").dataset.issue;
             const rest = [ids(facts["Introduced by"]).join(";"), text("Lines"), text("Confidence")];
             return ids(facts.Fix).map((id) => [issue, id, ...rest, text("Function") || place.function]);
@@ -336,7 +336,7 @@ def test_what_was_left_out_is_counted_and_no_warning_is_lost(repo):
     repo.commit("Release", tag="v1.0")
     result = labelkit.mine(repo, jobs=1)
     checks = {check.topic: check for check in trust_section(result).checks}
-    assert "1. v1.0-rc1: a candidate" in checks["Left-out tags"].finding
+    assert "a preview or a marker (v1.0-rc1)" in checks["Left-out tags"].finding
     assert "1 test" in checks["Left-out files"].finding
     assert "metrics are empty: 1" in checks["Gaps"].finding
     assert "No commit looks like a fix" in checks["Note"].finding

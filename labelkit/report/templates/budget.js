@@ -5,9 +5,10 @@
   const [slider, lines] = box.querySelectorAll(".control input");
   const [ofFunctions, hasProbability] = [data.noun === "function", data.rows[0][4] !== null];
   const percent = (share) => `${+(100 * share).toFixed(1)}%`;
+  // The place and the reasons share one cell on the page, and have columns of their own when it is saved.
   const columns = {
-    rank: "number", ...(ofFunctions && { function: "", lines: "" }), module: "",
-    ...(hasProbability && { probability: "number" }), loc: "number", "code read": "number", "in budget": "", why: "",
+    rank: "number", ...(ofFunctions ? { function: "", lines: "unseen", module: "unseen" } : { module: "" }),
+    ...(hasProbability && { probability: "number" }), loc: "number", "code read": "number", "in budget": "", why: "unseen",
   };
   // They come in the order of their worth per line.
   const rows = data.rows.map(([module, name, span, loc, probability, likeliness, why]) => ({
@@ -23,9 +24,11 @@
     },
     draw() {
       const cells = Object.entries(columns).map(([column, kind], at) => {
-        if (column === "module") return moduleCell(this.module);
-        const value = column === "probability" ? probability.toFixed(3) : this.values[at];
-        return element("td", { class: kind || column.replace(" ", "-") }, value);
+        if (kind === "unseen") return null;
+        if (column !== "function" && column !== "module") return element("td", { class: kind }, column === "probability" ? probability.toFixed(3) : this.values[at]);
+        const cell = ofFunctions ? element("td", { class: "module" }, element("span", {}, `${this.module}:${span}`), name) : moduleCell(this.module);
+        cell.append(element("p", {}, this.why));
+        return cell;
       });
       return element("tr", { class: !this.fits && "beyond" }, cells);
     },

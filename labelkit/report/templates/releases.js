@@ -120,7 +120,7 @@ function show(row, asked) {
       "Introduced by": commitLines(proof.introducers) ||
         (!compared && proof.confidence !== null && quiet("No commit is likely enough to be named.")),
       Lines: proof.lines.replaceAll(";", ", "),
-      Function: !ofFunctions && proof.functions.replaceAll(";", ", "),
+      Function: !ofFunctions && proof.functions.replaceAll(";", "; "),
       Confidence: proof.confidence?.toFixed(2),
     })),
     others.length > 0 && folded(`Fixes of this module${data.hasProofs ? " that do not apply here" : ""}: ${others.length}`, list),
