@@ -100,7 +100,7 @@ def train(project: CommitProject, now: int) -> Trained:
         [row.id in blames and blames[row.id][0].fix.commit.committed - row.committed <= YEAR for row in rows],
         dtype=bool,
     )
-    years = np.array([max(0, now - commit.committed) / YEAR for commit in rows])
+    years = np.array([(now - commit.committed) / YEAR for commit in rows]).clip(0, 100)
     # A commit is clean only as far as it has had time to show otherwise.
     importance = 0.5**years * np.where(labels, 1, years.clip(max=1) ** _WAIT_EXPONENT)
     risk = CommitRisk.fit(features, MODEL_FEATURES, labels, importance)

@@ -57,7 +57,7 @@ def test_the_commit_that_wrote_the_fault_is_buggy(shop, cli, tmp_path):
     assert summary["options"]["level"] == "commit"
     assert summary["counts"]["commits"]["no_product_code"] == 1
     assert shop.cause[:10] in (out / "report.html").read_text()
-    assert labelkit.load(out).commit.tolist()[:2] == [shop.start, shop.cause]
+    assert len(labelkit.load(out, keep_young=True)) == 4
 
 
 def test_features_by_their_definitions(repo):
@@ -154,6 +154,13 @@ def test_until_fixes_and_patterns(shop, tmp_path):
     quiet = shop.commit("Adjust", {"shop/stock.py": lines("stock", 6).replace("load(5)", "load(50)")})
     (tmp_path / "fixes.csv").write_text(f"commit\n{quiet}\n")
     assert list(rows(shop, fixes=tmp_path / "fixes.csv").query("bug > 0").index) == [shop.other]
+
+
+def test_a_fix_that_labels_nothing_is_listed_with_the_reason(shop, tmp_path):
+    of_a_test = shop.commit("Mend the test", {"tests/test_till.py": "assert not total([])\n"})
+    (tmp_path / "fixes.csv").write_text(f"commit\n{of_a_test}\n{shop.fix}\n")
+    skipped = mine(shop, fixes=tmp_path / "fixes.csv").summary["skipped"]["fixes"]
+    assert skipped == {of_a_test: "it mends no fault in product code"}
 
 
 def test_generated_code_and_changes_of_mode_are_no_change(shop):

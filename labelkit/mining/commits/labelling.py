@@ -99,6 +99,14 @@ class CommitProject(Past):
     def is_young(self, commit: Commit) -> bool:
         return self.maturity.is_young(as_revision(commit))
 
+    def idle_fixes(self) -> dict[str, str]:
+        """The fixes of the bugs that are behind no label, each with the reason."""
+        labelled = {blame.fix.bug for own in self.blames.values() for blame in own}
+        reasons = dict.fromkeys(self.fixes.links, "it mends no fault in product code")
+        reasons |= {file.fix: "no commit is likely enough to be its cause" for file in self.faulty_files}
+        reasons |= {blame.fix: f"its cause, {blame.named[:10]}, has no row" for blame in self.causes}
+        return {fix.commit.id: reason for fix, reason in reasons.items() if fix.bug not in labelled}
+
     def unread_fixes(self) -> dict[str, str]:
         """The fixes of which it cannot be told, in whole or in part, what they mended."""
         return {

@@ -112,7 +112,7 @@ def commit_coverage(project: CommitProject, sources: FixSources, files: FileFilt
         releases_at_candidates={},
         skipped_tags={},
         skipped_paths=by_folder(left_out),
-        skipped_fixes=project.fixes.skipped,
+        skipped_fixes=project.fixes.skipped | project.idle_fixes(),
         gaps=gaps,
         notes=[
             *gaps.notes,
