@@ -15,6 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from git import GitCommandError
 from pydriller import Commit, Git, ModifiedFile
 
 import labelkit
@@ -24,7 +25,7 @@ from labelkit.fixes.messages import fix_evidence
 from labelkit.history import Repository
 from labelkit.source import is_generated, language_of, path_kind
 
-SAMPLED_COMMITS, SAMPLED_FIXES = 400, 100
+SAMPLED_COMMITS, SAMPLED_FIXES = 3000, 300
 
 
 def path_of(file: ModifiedFile) -> str:
@@ -114,11 +115,16 @@ def speed(repository: Path, git: Git, scratch: Path) -> None:
         ("fixes", fixes, SAMPLED_FIXES, lambda id: blamed(git, id)),
     ):
         sample, before = dice.sample(ids, min(count, len(ids))), sum(os.times()[:4])
+        unread = 0
         for id in sample:
-            work(id)
+            try:
+                work(id)
+            except (GitCommandError, ValueError):
+                unread += 1  # A partial clone lacks a blob.
+        git.clear()  # A process's time is counted once it has ended.
         seconds = sum(os.times()[:4]) - before
         total += seconds * len(ids) / len(sample)
-        print(f"PyDriller: {seconds:.1f} CPU s for {len(sample)} of {len(ids):,} {name}")
+        print(f"PyDriller: {seconds:.1f} CPU s for {len(sample)} of {len(ids):,} {name}, {unread} unreadable")
     print(f"labelkit: {ours}. PyDriller: about {total:.0f} CPU s, {total / ours.cpu_seconds:.1f} times that.")
 
 
