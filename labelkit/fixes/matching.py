@@ -13,6 +13,7 @@ from rapidfuzz.distance import LCSseq
 
 from labelkit.fixes.faults import Fault, Site, tokens
 from labelkit.fixes.logistic import Features, Weights, probability
+from labelkit.source.limits import LONGEST_COMPARED
 from labelkit.source.outline import Outline
 from labelkit.source.statements import fingerprint
 
@@ -257,7 +258,10 @@ class _SiteFinder:
             last = placed[unchanged[index]] if index < len(unchanged) else len(texts)
             choices = {place: free[place] for place in range(first, last) if place in free}
             if best := choices and process.extractOne(
-                self._before.statements[at], choices, scorer=fuzz.ratio, score_cutoff=_ALIKE
+                self._before.statements[at][:LONGEST_COMPARED],
+                choices,
+                scorer=fuzz.ratio,
+                score_cutoff=_ALIKE,
             ):
                 found[at] = best[2], best[1] / 100
                 del free[best[2]]

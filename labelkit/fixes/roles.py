@@ -169,9 +169,9 @@ def _pairs(hunk: Hunk) -> Iterator[tuple[int, int]]:
     done = 0
     for index, old in enumerate(hunk.removed):
         candidates = enumerate(hunk.added[done : done + _MOST_COMPARED], done)
-        likeness, partner = max(
-            ((fuzz.ratio(old.text, new.text), -at) for at, new in candidates), default=(0, 0)
-        )
+        text = old.text[:LONGEST_COMPARED]
+        likenesses = ((fuzz.ratio(text, new.text[:LONGEST_COMPARED]), -at) for at, new in candidates)
+        likeness, partner = max(likenesses, default=(0, 0))
         if likeness >= _ALIKE and not is_block_end(old.text):
             yield index, -partner
             done = 1 - partner

@@ -11,6 +11,7 @@ from rapidfuzz import fuzz
 
 from labelkit.history.blobs import BlobPair
 from labelkit.history.patches import Patch
+from labelkit.source.limits import LONGEST_COMPARED
 
 Version = tuple[str, str]
 """A path and its blob."""
@@ -146,7 +147,9 @@ class Undoing:
         if (step, added) not in self._texts:
             patch = self._patches[step]
             lines = patch.added() if added and step.old else patch.removed()
-            self._texts[step, added] = {number: line.strip() for number, line in lines.items()}
+            self._texts[step, added] = {
+                number: line.strip()[:LONGEST_COMPARED] for number, line in lines.items()
+            }
         return self._texts[step, added]
 
     @cached_property

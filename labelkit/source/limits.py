@@ -12,6 +12,8 @@ MAX_BRACKET_NESTING = 10_000
 MAX_TREE_DEPTH = 50_000
 MAX_TYPE_NESTING = 100
 MAX_INDENTATIONS = 350
+LONGEST_COMPARED = 10_000
+"""Likeness takes quadratic time, so of a longer statement or line only this many bytes are compared."""
 
 _BRACKETS = b"([{}])"
 _NOT_BRACKETS = bytes(set(range(256)) - set(_BRACKETS))

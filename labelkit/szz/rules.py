@@ -7,6 +7,7 @@ from functools import cache, partial
 from labelkit.history import FileAt
 from labelkit.history.blame import Move, Step
 from labelkit.history.revisions import Lineage, Revision
+from labelkit.source.limits import LONGEST_COMPARED
 from labelkit.szz.layout import CodeLines, regions, same_code, span
 from labelkit.szz.shortcuts import maybe_relaid
 
@@ -69,7 +70,9 @@ class Rules:
                 replaced = [line for hunk in region for line in hunk.old if old[line]]
                 codes = [old[line] for line in replaced]
                 for line in (line for line in span(region).new if line in step.lines and new[line]):
-                    match = process.extractOne(new[line], codes, scorer=fuzz.ratio, score_cutoff=least)
+                    match = process.extractOne(
+                        new[line][:LONGEST_COMPARED], codes, scorer=fuzz.ratio, score_cutoff=least
+                    )
                     if match and (line not in best or match[1] > best[line][0]):
                         best[line] = (match[1], source, replaced[match[2]])
         return (Move(step, line, source, old_line) for line, (_, source, old_line) in best.items())

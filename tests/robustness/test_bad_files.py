@@ -12,6 +12,7 @@ from labelkit.runtime.cache import Cache
 from labelkit.runtime.processes import OUT_OF_TIME, OWN_FAULT
 from labelkit.source import analysis
 from labelkit.source.analysis import Analyser
+from labelkit.source.limits import LONGEST_COMPARED
 from labelkit.szz import engine
 from tests.support import calls
 from tests.support.runs import Machine, ended, wait_until
@@ -93,3 +94,20 @@ def test_a_fault_of_ours_costs_szz_only_the_fix_that_meets_it(tmp_path, monkeypa
     failed, answered = labelkit.szz(shop, fix=["v2.0~2", "v2.0"]).fixes
     assert "ZeroDivisionError" in failed["error"]
     assert answered["inducing_commit_hash"] == [shop.git("rev-parse", "v1.1")]
+
+
+def test_a_table_of_megabytes_in_one_statement_is_compared_only_in_part(repo, monkeypatch):
+    from rapidfuzz import fuzz
+
+    lengths, ratio = [], fuzz.ratio
+
+    def watched(*texts, **options):
+        lengths.append(min(map(len, texts)))
+        return ratio(*texts, **options)
+
+    monkeypatch.setattr(fuzz, "ratio", watched)
+    table = "exports.prices = {\n" + "".join(f"  item{n}: {n},\n" for n in range(20_000)) + "};\n"
+    repo.commit("Start", {"prices.js": table}, tag="v1.0")
+    repo.commit("Fix a wrong price", {"prices.js": table.replace("item7: 7,", "item7: 8,")}, tag="v1.1")
+    assert labelkit.mine(repo, jobs=1, keep_young=True).data["bug"].tolist() == [1, 0]
+    assert max(lengths) == LONGEST_COMPARED
