@@ -11,6 +11,7 @@ from rapidfuzz import fuzz
 from labelkit.fixes.edits import Hunk, Statement, short_name
 from labelkit.fixes.renamings import Renamings
 from labelkit.source import is_block_end, language_of
+from labelkit.source.limits import LONGEST_COMPARED
 from labelkit.source.patterns import nested
 
 MENDED = "mended"
