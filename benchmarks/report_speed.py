@@ -4,11 +4,16 @@ import argparse
 import time
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 from tests.support.browser import launch
 
 _PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+
+
+def _browsers_cpu() -> float:
+    return sum(sum(process.cpu_times()[:4]) for process in psutil.Process().children(recursive=True))
 
 
 def main() -> None:
@@ -18,8 +23,8 @@ def main() -> None:
     print(f"{report.stat().st_size / 1e6:.1f} MB")
     with sync_playwright() as playwright:
         page = launch(playwright).new_page()
-        session = page.context.new_cdp_session(page)
-        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+        # The browser's own start is no part of it.
+        page.wait_for_timeout(10_000)
         steps = {
             "open": lambda: page.goto(report.as_uri()),
             "first search": lambda: page.fill(".explorer input", "e"),
@@ -28,15 +33,11 @@ def main() -> None:
             "choose": lambda: page.locator(".explorer td a").first.dispatch_event("click"),
             "show more": lambda: page.locator(".explorer .more").dispatch_event("click"),
         }
-        busy = 0.0
         for name, step in steps.items():
-            start = time.perf_counter()
+            start, before = time.perf_counter(), _browsers_cpu()
             step()
             page.evaluate(_PAINTED)
-            seconds, before = time.perf_counter() - start, busy
-            metrics = session.send("Performance.getMetrics")["metrics"]
-            busy = next(one["value"] for one in metrics if one["name"] == "TaskDuration")
-            print(f"{name}: {seconds:.2f} s, {busy - before:.2f} s of the page's CPU")
+            print(f"{name}: {time.perf_counter() - start:.2f} s, {_browsers_cpu() - before:.2f} s of CPU")
 
 
 if __name__ == "__main__":

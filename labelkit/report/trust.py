@@ -100,12 +100,16 @@ def _releases(summary: _Summary) -> Iterator[Check]:
         "They look cleaner than they are, so do not train or test on them. Later issues would let them age."
     )
     too_young = "Too young to have revealed their bugs"
-    if young := [release["release"] for release in releases if release.get("young")]:
-        finding = f"{too_young}: {len(young):,} of {len(releases):,} ({some_of(young, 5)})."
-        yield Check("Young releases", finding + because, advice, doubt=True)
-    elif not releases and counts.get("young_rows"):
-        finding = f"{too_young}: {counts['young_rows']:,} of {counts['rows']:,}."
-        yield Check("Young commits", finding + because, advice, doubt=True)
+    young = [release for release in releases if release.get("young")]
+    if summary["options"].get("level") == "commit":
+        if rows := counts.get("young_rows", sum(part["rows"] for part in young)):
+            yield Check(
+                "Young commits", f"{too_young}: {rows:,} of {counts['rows']:,}.{because}", advice, True
+            )
+    elif young:
+        names = some_of((release["release"] for release in young), 5)
+        finding = f"{too_young}: {len(young):,} of {len(releases):,} ({names}).{because}"
+        yield Check("Young releases", finding, advice, doubt=True)
     elif releases and "median_days_to_fix" in summary:
         yield Check("Young releases", f"None of the {len(releases):,}.{because}")
     if tags := summary["skipped"].get("tags"):

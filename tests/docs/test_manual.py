@@ -30,7 +30,7 @@ def test_the_demo_shows_a_rollback_and_a_branch_that_content_gets_right(demo):
     assert "rollback" in story.headline
     assert by_content.findings.groups == []
     assert set(by_content.data.query("module.str.contains('CartService')")["bug"]) == {1}
-    assert len(ranking.ranking) == 60
+    assert ranking.ranking["module"].nunique() == 60
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCKS[page]], ids=lambda page: page.name)
