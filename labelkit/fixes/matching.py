@@ -26,6 +26,7 @@ _MOST_SITES = 24
 _LEAST_MOVED_SHARE = 0.7
 _ALIKE = 65
 _MOST_COMPARED = 60
+_LONGEST_KEPT = 300
 
 
 class Match(NamedTuple):
@@ -329,12 +330,16 @@ def _aligned(marks: Sequence[int], others: Sequence[int], positions: Sequence[in
 
 
 def _pairs(statements: Iterable[bytes]) -> set[tuple[bytes, bytes]]:
-    return set().union(*map(_own_pairs, statements))
+    return set().union(
+        *((_kept_pairs if len(one) < _LONGEST_KEPT else _own_pairs)(one) for one in statements)
+    )
 
 
-@lru_cache(1 << 12)
 def _own_pairs(statement: bytes) -> tuple[tuple[bytes, bytes], ...]:
     return tuple(pairwise([b"", *tokens([statement]), b""]))
+
+
+_kept_pairs = lru_cache(1 << 12)(_own_pairs)
 
 
 def _mean(values: Sequence[float]) -> float:

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -191,7 +190,6 @@ def _paired_role(old: Statement, new: Statement, renamings: Renamings, signature
     return MENDED if old.with_its_function and new.with_its_function and _same_name(old, new) else None
 
 
-@lru_cache(1 << 12)
 def _undressed(statement: bytes) -> bytes:
     for new, old in _SPELLINGS:
         statement = statement.replace(new, old)

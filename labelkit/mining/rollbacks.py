@@ -6,7 +6,9 @@ That the fix's lines are gone shows nothing: they are also tidied away, and work
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from weakref import WeakKeyDictionary
+
+from cachetools import cached
 
 from labelkit.fixes import FixedFile
 from labelkit.fixes.messages import reverted_commits, reverted_text, subject_of
@@ -21,7 +23,6 @@ _MOST_SECONDS_UNDECLARED = 365 * 86_400
 _RETIRES = re.compile(
     r"work-?around|no longer|obsolete|unnecessary|not needed|\bdrop|deprecat|dead code", re.I
 )
-_KEPT_PATCHES = 2000
 _COMMENT = (b"//", b"/*", b"*", b"# ")
 
 _Lines = Counter[bytes]
@@ -65,7 +66,7 @@ def releases_without(
     return rolled_back
 
 
-@lru_cache(_KEPT_PATCHES)
+@cached(WeakKeyDictionary(), key=lambda patch: patch)
 def _changed_lines(patch: Patch) -> tuple[_Lines, _Lines]:
     old, new = (
         Counter(

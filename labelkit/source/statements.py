@@ -4,7 +4,7 @@ import re
 import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from itertools import accumulate, pairwise
 
 from labelkit.source.grammars import fixed_tokens
@@ -112,7 +112,6 @@ def is_block_end(statement: bytes) -> bool:
     return statement == b"end" or (statement.startswith(BLOCK_END) and not statement.strip(b"})];,"))
 
 
-@lru_cache(maxsize=1 << 15)
 def fingerprint(statement: bytes) -> int:
     """Zero for the end of a block, which looks like any other, and odd for all else."""
     return 0 if is_block_end(statement) else zlib.crc32(statement) | 1
