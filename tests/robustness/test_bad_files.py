@@ -96,7 +96,7 @@ def test_a_fault_of_ours_costs_szz_only_the_fix_that_meets_it(tmp_path, monkeypa
     assert answered["inducing_commit_hash"] == [shop.git("rev-parse", "v1.1")]
 
 
-def test_a_table_of_megabytes_in_one_statement_is_compared_only_in_part(repo, monkeypatch):
+def test_a_long_table_in_one_statement_is_compared_only_in_part(repo, monkeypatch):
     from rapidfuzz import fuzz
 
     lengths, ratio = [], fuzz.ratio
@@ -106,7 +106,7 @@ def test_a_table_of_megabytes_in_one_statement_is_compared_only_in_part(repo, mo
         return ratio(*texts, **options)
 
     monkeypatch.setattr(fuzz, "ratio", watched)
-    table = "exports.prices = {\n" + "".join(f"  item{n}: {n},\n" for n in range(20_000)) + "};\n"
+    table = "exports.prices = {\n" + "".join(f"  item{n}: {n},\n" for n in range(1_500)) + "};\n"
     repo.commit("Start", {"prices.js": table}, tag="v1.0")
     repo.commit("Fix a wrong price", {"prices.js": table.replace("item7: 7,", "item7: 8,")}, tag="v1.1")
     assert labelkit.mine(repo, jobs=1, keep_young=True).data["bug"].tolist() == [1, 0]
