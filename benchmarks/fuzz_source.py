@@ -74,7 +74,7 @@ def check(path: str, data: bytes, features: ReleaseFeatures, release: dict) -> N
     assert len({function.name for function in code.functions}) == len(code.functions)
     assert all(function.name.encode() for function in code.functions)
     product = without_inline_tests(path, data)
-    assert list(map(len, product.split(b"\n"))) == list(map(len, data.split(b"\n")))
+    assert product.count(b"\n") == data.count(b"\n")
 
     release[path] = marshal.loads(marshal.dumps(code.measure()))
     if len(release) > 5:

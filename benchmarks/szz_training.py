@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 from labelkit.fixes import Fix
 from labelkit.history import Repository
-from labelkit.history.changes import Differ, suffix_patterns
+from labelkit.history.changes import SuffixDiffer
 from labelkit.history.commits import read_commits
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.szz.named import named_causes, plain_subject
@@ -39,7 +39,7 @@ def training_fixes(repository: Repository, scored: Collection[str]) -> dict[Fix,
         and not _NOT_A_FIX.search(commit.message)
     ]
     causes = named_causes(repository, fixes, graph)
-    differ = Differ(repository.git, "-z", "--", *suffix_patterns(SOURCE_SUFFIXES))
+    differ = SuffixDiffer(repository.git, SOURCE_SUFFIXES, "-z")
     changes = differ.changes([fix.commit.with_first_parent for fix in causes])
     small = (fix for fix, files in zip(causes, changes, strict=True) if 0 < len(files) <= _MOST_FILES)
     return {fix: causes[fix] for fix, _ in zip(small, range(MOST_PER_REPOSITORY), strict=False)}

@@ -60,8 +60,17 @@ def _described(inputs: Sequence[Path | Location]) -> dict[str, Any]:
             without_credentials(url) if is_url(url) and not url.startswith("file:") else None
         )
         described["folder"] = location.folder or None
-        described["tips"] = dict(sorted((location.refs | location.replacements).items()))
+        described["tips"] = _tips(location.refs | location.replacements)
     return described
+
+
+def _tips(refs: dict[str, str]) -> dict[str, str]:
+    """A clone's copies of its origin's branches go by their names there, unless its own branch differs."""
+    tips: dict[str, str] = {}
+    for name, commit in sorted(refs.items()):
+        there = name.replace("refs/remotes/origin/", "refs/heads/").replace("refs/heads/HEAD", "HEAD")
+        tips[there if tips.get(there, commit) == commit else name] = commit
+    return dict(sorted(tips.items()))
 
 
 def output_files(result: Result) -> Iterator[tuple[str, bytes]]:

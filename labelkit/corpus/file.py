@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from labelkit.datasets.tables import read_table
+from labelkit.datasets.tables.table import plain_name
 from labelkit.history.clones import is_url, name_parts, project_name
 from labelkit.runtime.errors import InputError, some_of, without_credentials
 from labelkit.trackers.registry import TRACKERS
@@ -119,7 +120,7 @@ def read_corpus(path: Path, shared: Mapping[str, Any]) -> tuple[list[CorpusRow],
 
 
 def _plain(header: str) -> str:
-    return re.sub(r"\(.*\)|[\W_]", "", header.casefold())
+    return plain_name(re.sub(r"\(.*\)", "", header))
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
+from labelkit.runtime.lengths import DAY
+
 MISSING = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:{group}\d{{3}})+(?:{point}\d+)?"
@@ -186,7 +188,7 @@ def timestamp(cell: str, day_first: bool | None = None) -> float | None:
     if text.lower() in MISSING:
         return math.nan
     if re.fullmatch(r"\d{5}(?:\.\d+)?", text):
-        return (float(text) - _SPREADSHEET_DAYS_TO_1970) * 86_400
+        return (float(text) - _SPREADSHEET_DAYS_TO_1970) * DAY
     if re.fullmatch(r"\d{9,13}(?:\.\d+)?", text):
         return float(text) / (1000 if float(text) > 1e11 else 1)
     try:

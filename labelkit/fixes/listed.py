@@ -1,10 +1,10 @@
 """`--fixes`: a table of exactly the commits to take as fixes."""
 
 import os
-import re
 from typing import NamedTuple
 
 from labelkit.datasets.tables import read_table
+from labelkit.datasets.tables.table import plain_name
 from labelkit.history import Repository
 from labelkit.runtime.errors import InputError
 
@@ -21,9 +21,9 @@ class ListedFix(NamedTuple):
 
 def read_listed_fixes(path: str | os.PathLike[str], repository: Repository) -> list[ListedFix]:
     table = read_table(
-        path, lambda cells: any(_plain(cell) in _COMMIT for cell in cells), "a `commit` column"
+        path, lambda cells: any(plain_name(cell) in _COMMIT for cell in cells), "a `commit` column"
     )
-    headers = [_plain(column) for column in table.columns]
+    headers = [plain_name(column) for column in table.columns]
     commit_at, issue_at = (
         next((headers.index(name) for name in names if name in headers), None) for names in (_COMMIT, _ISSUE)
     )
@@ -43,7 +43,3 @@ def read_listed_fixes(path: str | os.PathLike[str], repository: Repository) -> l
     return list(
         dict.fromkeys(ListedFix(str(commit), issue) for commit, issue in zip(commits, issues, strict=True))
     )
-
-
-def _plain(header: str) -> str:
-    return re.sub(r"[\W_]", "", header.casefold())

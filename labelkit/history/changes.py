@@ -12,7 +12,7 @@ _RENAME_LIMIT = "-l5000"
 _MOVE = re.compile(r" R\d{3}\0([^\0]+)\0([^\0]+)")
 _RAW_RECORD = re.compile(r"(:\d{6} [^\0]++)\0([^\0]++)\0")
 _RENAME_RECORD = re.compile(r":(\d{6}) (\d{6}) (\w++) (\w++) R\d++\0([^\0]++)\0([^\0]++)\0")
-_WITH_SUFFIX = re.compile(rb"(:[^\0]++\0(?:[^\0]*(\.[^\0.]*+)|[^\0]*+)\0)")
+_WHOLE_RECORD = re.compile(rb":[^\0]++\0[^\0]*+\0")
 _END_OF_DIFF = "~labelkit~end~of~diff~5f0c9e27d1b84a63~"
 _PAIRS_AT_ONCE = 256
 
@@ -102,7 +102,7 @@ class Differ:
 
 
 class SuffixDiffer(Differ):
-    """Compares only the files that have one of these suffixes, in either letter case.
+    """Compares only the files whose paths have one of these endings, in either letter case.
 
     git tries each pattern on each entry of each changed folder. So the pairs are first listed without any,
     and it gets only the patterns that match something.
@@ -110,23 +110,22 @@ class SuffixDiffer(Differ):
 
     def __init__(self, git: Git, suffixes: Sequence[str], *options: str) -> None:
         super().__init__(git, "-z", settings=())
-        self._suffixes, self._options = frozenset(map(encode, suffixes)), options
+        self._suffixes, self._options = tuple(encode(one).lower() + b"\0" for one in suffixes), options
         self._only_lists = list(options) == listing_options()
 
     def diffs(self, pairs: Sequence[Pair]) -> Iterator[bytes]:
         suffixes: set[bytes] = set()
         known: list[bytes | None] = []
         for listing in super().diffs(pairs):
-            records = [
-                record for record, suffix in _WITH_SUFFIX.findall(listing) if suffix.lower() in self._suffixes
-            ]
+            records = [one for one in _WHOLE_RECORD.findall(listing) if one.lower().endswith(self._suffixes)]
             # A rename takes an added file and a deleted one.
             kinds = {record[record.index(b"\0") - 1] for record in records}
             if not records or (self._only_lists and not kinds >= set(b"AD")):
                 known.append(b"".join(records))
             else:
                 known.append(None)
-                suffixes.update(record[record.rindex(b".") : -1].lower() for record in records)
+                text = b"".join(records).lower()
+                suffixes.update(suffix[:-1] for suffix in self._suffixes if suffix in text)
         patterns = [f":(icase)*{decode(suffix)}" for suffix in sorted(suffixes)]
         differ = Differ(self._git, *self._options, "--", *patterns, settings=())
         diffs = differ.diffs([pair for pair, diff in zip(pairs, known, strict=True) if diff is None])

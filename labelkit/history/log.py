@@ -261,7 +261,8 @@ class History:
         """As `Differ.records`, for commits with their first parents. Only merges need git."""
         plain = self._listings
         listed = self._merge_differ.records([pair for pair in pairs if pair[0] not in plain])
-        merges = ([record for record in own if record[1].lower().endswith(self.suffixes)] for own in listed)
+        endings = tuple(map(str.lower, self.suffixes))
+        merges = ([record for record in own if record[1].lower().endswith(endings)] for own in listed)
         return (raw_records(plain[commit]) if commit in plain else next(merges) for commit, _ in pairs)
 
     def missing_behind(self, release: ReleaseCommit) -> list[tuple[str, str]]:

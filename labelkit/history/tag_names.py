@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 
+from labelkit.runtime.lengths import DAY
 from labelkit.runtime.versions import Version, parse_version, version_key
 
 # Build tools name a whole project's tag after its top module.
@@ -12,7 +13,7 @@ _WHOLE_PROJECT_WORDS = {"", "apache", "parent", "root", "project", "all", "src",
 _MARKER_WORDS = {"rc", "pre", "post", "before", "after", "alpha", "beta", "nightly", "snapshot", "vote"}
 _A_SERIES = 3
 _CANDIDATE = re.compile(r"(?:rc|cr|candidate|vote)(?:-\d+)?(?:-vote(?:-\d+)?)?")
-_WEEK = 7 * 86_400
+_WEEK = 7 * DAY
 
 OTHER_SERIES = "a sub-project's"
 

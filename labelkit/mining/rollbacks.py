@@ -16,10 +16,11 @@ from labelkit.history import Commit
 from labelkit.history.log import History, Touch, list_changes
 from labelkit.history.patches import Patch
 from labelkit.history.releases import ReleaseCommit
+from labelkit.runtime.lengths import DAY
 from labelkit.source import SOURCE_SUFFIXES, path_kind
 
 _LEAST_SHARE_UNDONE = 0.9
-_MOST_SECONDS_UNDECLARED = 365 * 86_400
+_MOST_SECONDS_UNDECLARED = 365 * DAY
 _RETIRES = re.compile(
     r"work-?around|no longer|obsolete|unnecessary|not needed|\bdrop|deprecat|dead code", re.I
 )

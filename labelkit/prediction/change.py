@@ -14,8 +14,9 @@ from labelkit.history.log import Timeline
 from labelkit.mining.commits.features import FEATURES
 from labelkit.mining.commits.labelling import CommitProject, as_revision, timeline_until
 from labelkit.runtime.errors import InputError
+from labelkit.runtime.lengths import DAY
 
-YEAR = 365 * 86_400
+YEAR = 365 * DAY
 """A bug counts if it is fixed within this time, and a commit this old counts half in training."""
 MODEL_FEATURES = tuple(USUAL_WEIGHTS)
 

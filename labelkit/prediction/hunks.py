@@ -14,6 +14,7 @@ from labelkit.mining.commits.features import RECENT_DAYS, CodeLines, count_branc
 from labelkit.mining.commits.labelling import CommitProject
 from labelkit.mining.commits.product import ChangedFile
 from labelkit.prediction.change import MODEL_FEATURES, Change
+from labelkit.runtime.errors import counted
 from labelkit.runtime.lengths import day
 from labelkit.source import parse
 
@@ -161,7 +162,3 @@ def _file_reasons(project: CommitProject, change: Change, file: ChangedFile) -> 
 def _naming(text: str, commits: Sequence[Commit]) -> Reason:
     last = max(commits, key=lambda commit: commit.committed)
     return Reason(f"{text} {last.id[:10]} of {day(last.committed)}", subject_of(last.message)[:80])
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -9,17 +9,16 @@ import cpdp
 from cpdp.experiments.folds import Dated
 from labelkit.datasets import ReleaseTable
 from labelkit.runtime.errors import InputError
-from labelkit.runtime.lengths import day
+from labelkit.runtime.lengths import DAY, day
 
 _MOST_PERIODS = 10
 _COMMITS_FOR_A_PERIOD = 100
-_DAY = 86_400
 
 
 def released(table: ReleaseTable) -> float | None:
     """In days since 1970, as all days here."""
     time = table.fix_dates.released(table) if table.fix_dates else None
-    return None if time is None else time // _DAY
+    return None if time is None else time // DAY
 
 
 def known_since(table: ReleaseTable) -> np.ndarray | None:
@@ -27,7 +26,7 @@ def known_since(table: ReleaseTable) -> np.ndarray | None:
     times = table.known_since
     if times is None and table.fix_dates:
         times = table.fix_dates.known_since(table)
-    return None if times is None else np.array(times) // _DAY
+    return None if times is None else np.array(times) // DAY
 
 
 def dated_releases(tables: Sequence[ReleaseTable], releases: Sequence[cpdp.Release]) -> list[Dated]:
@@ -50,7 +49,7 @@ def periods(tables: Sequence[ReleaseTable], commits: cpdp.Release) -> list[Dated
     for period in np.unique(period_of):
         rows = np.flatnonzero(period_of == period)
         first, last, part = days[rows].min(), days[rows].max(), commits.take(rows)
-        name = f"{day(first * _DAY)}..{day(last * _DAY)}"
+        name = f"{day(first * DAY)}..{day(last * DAY)}"
         assert part.index is not None
         part = replace(
             part, name=name, index=part.index.remove_unused_levels().set_levels([name], level="release")
@@ -68,7 +67,7 @@ def _commit_days(table: ReleaseTable) -> np.ndarray:
             f"--split time needs rows of commits with a `date` column, which {table.path} does not have. "
             f"Use --split {other}, or give the output of `labelkit mine --level commit`."
         )
-    days = np.array(table.dates) // _DAY
+    days = np.array(table.dates) // DAY
     if np.isnan(days).any():
         raise InputError(
             f"{table.where(int(np.isnan(days).argmax()))} has no date. Give one, or remove the row."

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from labelkit.datasets.tables import Table
 from labelkit.mining.coverage import Coverage
-from labelkit.prediction.hunks import MOST_SHOWN, RiskyHunk, counted
+from labelkit.prediction.hunks import MOST_SHOWN, RiskyHunk
 from labelkit.results.base import Result
+from labelkit.runtime.errors import counted
 
 if TYPE_CHECKING:
     import pandas as pd

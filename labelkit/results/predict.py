@@ -18,7 +18,7 @@ from labelkit.prediction.ranking import Ranked
 from labelkit.prediction.review import ModelFacts, RevisionFacts
 from labelkit.results.base import Result
 from labelkit.results.charts import Bars, Chart, Point, effort_curves
-from labelkit.runtime.errors import some_of
+from labelkit.runtime.errors import counted, some_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -222,10 +222,6 @@ class PredictResult(Result):
         yield "ranking.csv", self.ranking_table.csv()
         if self.trials is not None:
             yield "backtest.csv", self.backtest_table.csv()
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _curves(result: PredictResult) -> Chart:

@@ -49,6 +49,10 @@ def check_choice(option: str, value: str, choices: Sequence[str]) -> None:
         raise InputError(f"{option} is `{value}`. Choose one of {', '.join(choices)}.")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def some_of(names: Iterable[object], most: int = 8) -> str:
     """List the first few names, and count the rest."""
     listed = [str(name) for name in names]

@@ -30,3 +30,17 @@ def test_narrowed_history_and_the_lazy_graph_agree_with_the_whole(tmp_path_facto
     lazy = CommitGraph(git=repository.git)
     lazy.include(repository.tips)
     assert {id: lazy[id] for id in history.graph} == history.graph
+
+
+def test_a_history_may_cover_files_by_their_whole_names(repo):
+    repo.commit(
+        "Start", {"a/Cart.java": "class Cart {}\n", "Tax.java": "class Tax {}\n", "Étage.C": "int x;\n"}
+    )
+    repo.commit("Move", {"a/Cart.java": None, "b/Cart.java": "class Cart {}\n"})
+    with Repository(repo) as repository:
+        touches = History(repository, Timeline([]), ["Cart.java", "Étage.C"], jobs=1).files.touches
+    assert [(change.old_path, change.path) for _, change in touches] == [
+        (None, "a/Cart.java"),
+        (None, "Étage.C"),
+        ("a/Cart.java", "b/Cart.java"),
+    ]

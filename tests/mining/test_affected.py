@@ -38,8 +38,9 @@ def test_releases_and_branches_through_a_move_and_a_backport(repo, fix):
     assert result.headline.endswith("3 releases: 1.1 to 1.2, 2.0. It is still at the tip of 1.1.x.")
 
 
-def test_it_agrees_with_mine_also_on_a_rollback(repo, fix, tmp_path):
-    repo.git("revert", "--no-edit", fix)
+@pytest.mark.parametrize("message", ["This reverts commit {}.", "Go back to the old loop"])
+def test_it_agrees_with_mine_also_on_a_rollback(repo, fix, tmp_path, message):
+    repo.commit(message.format(fix), {MOVED: extended(FAULTY)})
     repo.commit("Remark", {MOVED: extended(extended(FAULTY), "count")}, tag="v2.2")
     (file := tmp_path / "fixes.csv").write_text(f"commit\n{fix}\n")
     mined = labelkit.mine(repo, fixes=file).bugs[["release", "module", "lines", "confidence"]]

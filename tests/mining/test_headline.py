@@ -56,7 +56,7 @@ def test_rows_of_misparsed_files_are_counted_and_every_command_takes_them(repo, 
 
     options = {"keep_young": True, "jobs": 1}
     for train in (None, tmp_path / "out/shop"):
-        ranked = labelkit.predict(repo, train=train, **options)
+        ranked = labelkit.predict(repo, train=train, level="file", **options)
         assert ranked.ranking.set_index("module").loc[list(broken), "probability"].notna().all()
         assert any("could not wholly read: 3 " in note for note in ranked.warnings)
     assert set(broken) <= set(labelkit.noise(tmp_path / "out/shop", **options).flags["module"])

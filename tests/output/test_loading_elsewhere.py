@@ -49,7 +49,7 @@ def test_code_in_csv_is_no_formula_and_is_still_code(shop):
 
 def test_without_the_option_no_file_holds_code(shop):
     labelkit.mine(**shop, level="method")
-    assert not [path for path in shop["output"].rglob("*.*") if b"return a" in path.read_bytes()]
+    assert not [path for path in shop["output"].rglob("*.*") if b"def null" in path.read_bytes()]
 
 
 def test_the_data_sheet_gives_the_command_that_repeats_the_run(shop, tmp_path, monkeypatch):

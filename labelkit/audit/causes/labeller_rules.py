@@ -11,9 +11,10 @@ from labelkit.fixes.messages import names_an_issue
 from labelkit.mining.labellers.affected_version import affected_releases
 from labelkit.mining.labellers.time_window import window_end
 from labelkit.mining.project import Past
+from labelkit.runtime.lengths import DAY
 from labelkit.runtime.versions import version_key
 
-_TWO_YEARS = 730 * 86_400
+_TWO_YEARS = 730 * DAY
 
 
 def fixes_in_window(story: Story) -> list[FixedFile]:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
-from unicodedata import normalize
 
 from labelkit.datasets.tables import read_table
+from labelkit.datasets.tables.table import plain_name
 from labelkit.mining.labellers.registry import LEVELS
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.versions import version_key
@@ -93,10 +93,10 @@ def read_ratings(files: Sequence[Path], level: str) -> list[Rating]:
 def _read_file(file: Path, level: str, short_path: Path) -> list[Rating]:
     table = read_table(
         file,
-        lambda cells: {"fix", "rating"} <= set(map(_plain, cells)),
+        lambda cells: {"fix", "rating"} <= set(map(plain_name, cells)),
         "the columns `fix` and `rating`, as `labelkit validate` writes them",
     )
-    headers = [_plain(column) for column in table.columns]
+    headers = [plain_name(column) for column in table.columns]
     if twice := [name for name in _COLUMNS if headers.count(name) > 1]:
         raise InputError(f"{file} has two columns `{twice[0]}`. Keep one, and give each rater a file.")
     rows = [
@@ -109,7 +109,7 @@ def _read_file(file: Path, level: str, short_path: Path) -> list[Rating]:
     ratings = []
     for index, row in enumerate(rows):
         if row["rating"]:
-            where, own_level = table.where(index), _plain(row["level"]) or level
+            where, own_level = table.where(index), plain_name(row["level"]) or level
             if own_level not in LEVELS:
                 raise InputError(
                     f"{where}: the level is `{row['level'][:50]}`. Write one of {', '.join(LEVELS)}."
@@ -145,18 +145,16 @@ def _claim(row: Mapping[str, str], level: str, where: str) -> Claim:
 
 
 def _answer(cell: str, where: str) -> str:
-    spellings = {_plain(answer): answer for answer in ANSWERS} | {_plain(NOT_THIS_COMMIT): NOT_THIS_MODULE}
+    spellings = {plain_name(answer): answer for answer in ANSWERS} | {
+        plain_name(NOT_THIS_COMMIT): NOT_THIS_MODULE
+    }
     spellings |= {str(key): answer for key, answer in enumerate(ANSWERS, 1)}
     # A data frame writes a column with gaps in it as 1.0.
-    if answer := spellings.get(_plain(re.sub(r"(?<=^\d)[.,]0+$", "", cell))):
+    if answer := spellings.get(plain_name(re.sub(r"(?<=^\d)[.,]0+$", "", cell))):
         return answer
     raise InputError(
         f"{where}: the rating is `{cell[:50]}`. Write one of: {', '.join(ANSWERS)}; or its number, 1 to 5."
     )
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"[\W_]", "", normalize("NFKC", text).casefold())
 
 
 def resolved(

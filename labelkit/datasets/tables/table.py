@@ -1,10 +1,12 @@
 """Rows held plainly, so that commands that need no pandas never wait for its import."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,6 +66,11 @@ def csv_text(rows: Iterable[Sequence[str]], delimiter: str = ",") -> str:
 
 def _has_quote_or_break(text: str) -> bool:
     return '"' in text or "\n" in text or "\r" in text
+
+
+def plain_name(text: str) -> str:
+    """A header or a word as it is compared: without case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", normalize("NFKC", text).casefold())
 
 
 def guarded(text: str) -> str:

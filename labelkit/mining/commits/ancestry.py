@@ -9,8 +9,9 @@ from heapq import heapify, heappop, heappush
 from labelkit.history import Commit, CommitGraph, Repository
 from labelkit.history.git import decode
 from labelkit.history.log import History, Touch
+from labelkit.runtime.lengths import DAY
 
-_YEAR = 365.25 * 86_400
+_YEAR = 365.25 * DAY
 _OLD, _NEW = 1, 2
 
 

@@ -12,6 +12,7 @@ from labelkit.history.log import History, Touch
 from labelkit.mining.commits.ancestry import Ancestry, Authors, subsystems
 from labelkit.mining.commits.product import ChangedFile, ProductChange, ProductCode
 from labelkit.runtime.cache import content_digest
+from labelkit.runtime.lengths import DAY
 from labelkit.runtime.progress import track
 from labelkit.source.selection import FileFilter, Verdict
 
@@ -27,7 +28,6 @@ FRACTIONS = ("entropy", "lt", "age", "rexp")
 """The other features are whole numbers."""
 
 RECENT_DAYS = 90
-_DAY = 86_400
 _HUNK_HEADER = re.compile(rb"\n@@ .*")
 _NO_CODE = re.compile(
     rb"\s*+(?://|/\*|\*(?![\w(])|#(?!define|if|el)|(?:import|from|package|use|using) |\W*$)"
@@ -85,7 +85,7 @@ class Measurer:
 
     def activity(self, earlier: Collection[Commit], now: int) -> dict[str, int]:
         return {
-            "recent_changes": sum(now - commit.committed <= RECENT_DAYS * _DAY for commit in earlier),
+            "recent_changes": sum(now - commit.committed <= RECENT_DAYS * DAY for commit in earlier),
             "earlier_fixes": sum(self._says_fix(commit.id) for commit in earlier),
         }
 
@@ -124,7 +124,7 @@ class Measurer:
         for file in files:
             if touches := self.touches(commit, file):
                 earlier |= {own.id: own for own, _ in touches}
-                ages.append(max(0, now - max(own.committed for own, _ in touches)) / _DAY)
+                ages.append(max(0, now - max(own.committed for own, _ in touches)) / DAY)
         within = subsystems(file.change.path for file in files)
         experience = self._ancestry.experience(people[signatures[commit.id]], now, within)
         return {

@@ -1,12 +1,12 @@
 """The CSV exports of Jira, GitLab and Bugzilla, and lists that scripts and people make."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from labelkit.datasets.tables import FileTable, read_table
+from labelkit.datasets.tables.table import plain_name
 from labelkit.runtime.errors import InputError
 from labelkit.trackers import bugzilla, translations
 from labelkit.trackers.causes import blamed_commits
@@ -137,7 +137,7 @@ def _whose_numbers(table: FileTable, urls: Sequence[str]) -> str | None:
 
 
 def _plain(header: str) -> str:
-    return re.sub(r"^fields\.|[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
+    return plain_name(header.casefold().removeprefix("fields."))
 
 
 def _columns(table: FileTable, headers: Sequence[str]) -> list[int]:
