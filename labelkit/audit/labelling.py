@@ -29,7 +29,7 @@ from labelkit.mining.maturity import Maturity
 from labelkit.mining.options import Options
 from labelkit.mining.project import Project, read_project
 from labelkit.mining.units import Source, Unit
-from labelkit.runtime.errors import some_of
+from labelkit.runtime.errors import InputError, some_of
 from labelkit.runtime.versions import version_key
 
 
@@ -93,8 +93,8 @@ class Labelling:
             outside = len(self.level.functions.in_files) - self.first.bug_count
             counts["bugs_outside_functions"] = outside
             notes += [
-                f"Bugs that lie outside every function, as in a field or a missing method, and so are "
-                f"behind no label: {outside:,}. --level file has them."
+                f"Bugs that lie outside every release's functions, as in a field or a missing method, and so "
+                f"are behind no label: {outside:,}. --level file has them."
             ] * (outside > 0)
         return replace(coverage, notes=notes, fix_counts=counts)
 
@@ -225,6 +225,10 @@ def label_repository(
         repository, timeline, sources, scope.files, options.rules, features=features, jobs=jobs, level=kind
     )
     level = LEVELS[kind](project)
+    if not any(level.parts(source) for rows in project.modules.rows for source in rows.values()):
+        raise InputError(
+            f"The releases of {repository.name} have no function in product code. Give --level file."
+        )
     said, not_applicable = {}, {}
     for name, labeller in labellers.items():
         try:

@@ -110,3 +110,15 @@ def test_no_scheduler_is_a_message(monkeypatch):
             list(parallel_map(abs, [1], scheduler=f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"))
     with pytest.raises(InputError, match="Give an address such as"):
         list(parallel_map(abs, [1], scheduler="127.0.0.1:1x"))
+
+
+@pytest.mark.parametrize("level", ["method", "commit"])
+def test_finer_rows_with_code_in_parquet_give_the_same_bytes(level, address, tmp_path):
+    grow(build_shop(tmp_path / "shop"))
+    (tmp_path / "issues.csv").write_text(ISSUES)
+    (corpus := tmp_path / "projects.csv").write_text("repository,tracker\nshop,issues.csv\n")
+    options = {"level": level, "with_code": True, "format": "parquet", "keep_young": True}
+    here = labelkit.mine_corpus(corpus, output=tmp_path / "here", jobs=1, **options)
+    labelkit.mine_corpus(corpus, output=tmp_path / "there", scheduler=address, **options)
+    assert here.data["code"].all() and here.data["bug"].any()
+    assert contents(tmp_path / "there") == contents(tmp_path / "here")

@@ -190,3 +190,9 @@ def test_a_later_release_cannot_change_the_past_of_an_earlier_one(repo, tmp_path
     after = mine(repo, tmp_path)
     assert after.data[after.data["release"] == "1.0"].equals(before)
     assert column(after, "commits", "1.1") == {"net": 2}
+
+
+def test_a_project_without_functions_is_refused(repo, tmp_path):
+    repo.commit("Start", {"shop.py": "price = 1\n"}, tag="v1.0")
+    with pytest.raises(labelkit.InputError, match="--level file"):
+        mine(repo, tmp_path)
