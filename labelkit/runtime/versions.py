@@ -11,7 +11,9 @@ _NUMBERS = [
     re.compile(r"\d+(?:_\d+)+"),
     DAY,
     re.compile(r"\d+(?:-\d+)+"),
-    re.compile(r"(?:(?<![a-z\d])|(?<=^[vr])|(?<=[^a-z\d][vr]))\d+", re.IGNORECASE),
+    re.compile(
+        r"(?:(?<![a-z\d])|(?<=^[vr])|(?<=[^a-z\d][vr])|(?<=stable)|(?<=release|version))\d+", re.IGNORECASE
+    ),
 ]
 _WORDS = re.compile(r"[a-z]+|\d+")
 _SAYS_ONLY_RELEASE = frozenset(

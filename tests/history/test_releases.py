@@ -188,3 +188,10 @@ def test_two_releases_on_one_commit_are_neither_hinted_at_nor_audited(repo, tmp_
     for dataset in (data, None):
         with pytest.raises(labelkit.InputError, match=r"same code as release 1\."):
             labelkit.scan(repo, dataset, release={"1.2": "v1.1", "1.3": "main"})
+
+
+def test_a_number_may_follow_a_word_for_a_release_directly(repo):
+    for tag in ("shop-stable202405", "shop-stable202408", "shop-stable202408.01"):
+        repo.commit("Release", {"shop.py": f"name = {tag!r}\n"}, tag=tag)
+    releases = labelkit.mine(repo, jobs=1).summary["releases"]
+    assert [one["release"] for one in releases] == ["202405", "202408", "202408.01"]
