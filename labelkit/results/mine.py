@@ -2,41 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from labelkit.audit.excerpts import CHANGES_FILE, changes_json
 from labelkit.audit.labelling import Labelling
 from labelkit.audit.proofs import Proof, proofs_in
-from labelkit.audit.rating.corrections import Corrections
 from labelkit.datasets.fix_dates import FixDates
-from labelkit.datasets.layout import ISSUES_FILE
-from labelkit.datasets.tables import Table
-from labelkit.mining.coverage import Coverage, misparse_notes
+from labelkit.mining.coverage import misparse_notes
 from labelkit.mining.features import files_with_parse_errors
-from labelkit.mining.maturity import Maturity
 from labelkit.results.charts import Chart
-from labelkit.results.data_sheet import DATA_SHEET, data_sheet
-from labelkit.results.rows import folders_with_rows
+from labelkit.results.mined import Mined
 from labelkit.results.scan import AuditedResult, buggy_by_release, labelling_summary
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(kw_only=True, repr=False)
-class MineResult(AuditedResult):
-    command = "mine"
-
-    fix_table: Table
-    bug_table: Table
-    saved_issues: bytes | None
-    coverage: Coverage
-    maturity: Maturity
+class MineResult(Mined, AuditedResult):
     parse_errors: list[str]
     features: list[str]
-    corrections: Corrections
 
     @classmethod
     def of(cls, labelling: Labelling) -> "MineResult":
@@ -71,16 +53,6 @@ class MineResult(AuditedResult):
         rest = {"causes": self.findings.causes, "features": self.features, "parse_errors": self.parse_errors}
         return {"options": self.options, **summary, **self.corrections.summary, **rest}
 
-    @cached_property
-    def fixes(self) -> "pd.DataFrame":
-        """Each link from an issue to a commit, and how it was made."""
-        return self.fix_table.frame()
-
-    @cached_property
-    def bugs(self) -> "pd.DataFrame":
-        """The evidence for each buggy label."""
-        return self.bug_table.frame()
-
     @property
     def proofs(self) -> Iterable[Proof]:
         return chain(proofs_in(self.bug_table), super().proofs)
@@ -99,11 +71,4 @@ class MineResult(AuditedResult):
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         yield from super().files()
-        yield "fixes.csv", self.fix_table.csv()
-        yield "bugs.csv", self.bug_table.csv()
-        yield from self.corrections.files()
-        if self.code is not None:
-            yield CHANGES_FILE, changes_json(self.code)
-        yield DATA_SHEET, data_sheet(self.summary, self.dataset.columns, folders_with_rows(self.dataset))
-        if self.saved_issues:
-            yield ISSUES_FILE, self.saved_issues
+        yield from self.evidence_files()

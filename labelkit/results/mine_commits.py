@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from labelkit.audit.excerpts import CHANGES_FILE, Code, changes_json
 from labelkit.audit.findings import Background, commits_in, describe_background, evidence_json
 from labelkit.audit.proofs import Proof, by_file, proofs_in
-from labelkit.audit.rating.corrections import NO_CORRECTIONS, Corrections, correct_commits
+from labelkit.audit.rating.corrections import NO_CORRECTIONS, correct_commits
 from labelkit.audit.rating.ratings import Rating
 from labelkit.datasets import Dataset
-from labelkit.datasets.layout import EVIDENCE_FILE, ISSUES_FILE
+from labelkit.datasets.layout import EVIDENCE_FILE
 from labelkit.datasets.tables import Table
 from labelkit.history import Repository
 from labelkit.mining.commits.features import FEATURES
@@ -23,36 +21,19 @@ from labelkit.mining.commits.tables import (
     commit_dataset,
     require_rows,
 )
-from labelkit.mining.coverage import Coverage
-from labelkit.mining.maturity import Maturity
 from labelkit.mining.options import Options
-from labelkit.results.base import Result
 from labelkit.results.charts import SKY, VERMILION, Chart, Columns
-from labelkit.results.data_sheet import DATA_SHEET, data_sheet
-from labelkit.results.rows import HoldsRows, folders_with_rows
+from labelkit.results.mined import Mined
 from labelkit.runtime.lengths import day
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(kw_only=True, repr=False)
-class CommitsResult(HoldsRows, Result):
-    command = "mine"
-
+class CommitsResult(Mined):
     options: dict[str, Any]
     dataset: Dataset
-    fix_table: Table
-    bug_table: Table
-    saved_issues: bytes | None
-    coverage: Coverage
-    maturity: Maturity
     commit_counts: dict[str, int]
     years: Table
     background: Background
-    code: dict[Proof, Code] | None = None
-    """Only with `with_code`."""
-    corrections: Corrections
 
     @classmethod
     def of(
@@ -87,16 +68,6 @@ class CommitsResult(HoldsRows, Result):
             corrections=corrections,
             warnings=coverage.notes + no_labels + corrections.notes,
         )
-
-    @cached_property
-    def fixes(self) -> "pd.DataFrame":
-        """Each link from an issue to a commit, and how it was made."""
-        return self.fix_table.frame()
-
-    @cached_property
-    def bugs(self) -> "pd.DataFrame":
-        """The evidence for each buggy label."""
-        return self.bug_table.frame()
 
     @property
     def proofs(self) -> Iterator[Proof]:
@@ -149,15 +120,8 @@ class CommitsResult(HoldsRows, Result):
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         yield from self.dataset.files()
-        yield "fixes.csv", self.fix_table.csv()
-        yield "bugs.csv", self.bug_table.csv()
         yield EVIDENCE_FILE, evidence_json([], self.background)
-        yield from self.corrections.files()
-        if self.code is not None:
-            yield CHANGES_FILE, changes_json(self.code)
-        yield DATA_SHEET, data_sheet(self.summary, self.dataset.columns, folders_with_rows(self.dataset))
-        if self.saved_issues:
-            yield ISSUES_FILE, self.saved_issues
+        yield from self.evidence_files()
 
 
 def _by_year(project: CommitProject) -> Table:
