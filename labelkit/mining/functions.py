@@ -10,7 +10,7 @@ from labelkit.fixes.matching import Match
 from labelkit.history.aliases import Aliases, same_code_moves, unit_name
 from labelkit.mining.labels import Label, Undecided
 from labelkit.mining.project import Project
-from labelkit.mining.units import Source
+from labelkit.mining.units import Source, Unit
 from labelkit.runtime.errors import InputError
 from labelkit.source.metrics.function import MeasuredFunction
 from labelkit.source.outline import Outline, Packed
@@ -57,7 +57,8 @@ class Functions:
         """The one name of a path's function. It joins all that TSILI would take for one function."""
         rows = ((release, *row) for release, own in enumerate(self.hashes) for row in own.items())
         aliases = Aliases(same_code_moves(rows, self.hashes))
-        for module, path, source in self._versions():
+        for path, source in self._units_by_version:
+            module = self._modules.module_of(path)
             for name in self.of(source) if module != path else ():
                 aliases.join(unit_name(module, name), unit_name(path, name))
         return cache(lambda path, name: aliases.of(unit_name(self._modules.module_of(path), name)))
@@ -89,17 +90,13 @@ class Functions:
     def _wherever_the_code_is(self, held: dict[_Code, dict[Fix, Label]]) -> Iterator[Label]:
         """The same code gets the same label, whatever the rest of its file is like."""
         wanted = {code for _, code in held}
-        for versions in self._modules.versions.values():
-            units_of = defaultdict(list)
-            for unit, source in versions.items():
-                units_of[unit.path, source].append(unit)
-            for (path, source), units in units_of.items():
-                for name, function in self.of(source).items():
-                    if function.hash in wanted:
-                        for label in held.get((self.name_of(path, name), function.hash), {}).values():
-                            match = self._moved(label, source, name)
-                            for unit in units:
-                                yield label._replace(unit=unit._replace(function=name), match=match)
+        for (path, source), units in self._units_by_version.items():
+            for name, function in self.of(source).items():
+                if function.hash in wanted:
+                    for label in held.get((self.name_of(path, name), function.hash), {}).values():
+                        match = self._moved(label, source, name)
+                        for unit in units:
+                            yield label._replace(unit=unit._replace(function=name), match=match)
 
     def _moved(self, label: Label, source: Source, name: str) -> Match:
         """A label's match in another file that has the same function."""
@@ -137,6 +134,11 @@ class Functions:
                 changed[file.fix].update(self.name_of(file.path, name) for name in names if name)
         return changed
 
-    def _versions(self) -> set[tuple[str, str, Source]]:
-        versions = self._modules.versions.items()
-        return {(module, unit.path, source) for module, own in versions for unit, source in own.items()}
+    @cached_property
+    def _units_by_version(self) -> dict[tuple[str, Source], list[Unit]]:
+        """The releases' files, by their path and code."""
+        units = defaultdict(list)
+        for versions in self._modules.versions.values():
+            for unit, source in versions.items():
+                units[unit.path, source].append(unit)
+        return units
