@@ -222,7 +222,15 @@ def label_repository(
     sources = options.fix_sources(repository)
     kind = options.rows.level
     project = read_project(
-        repository, timeline, sources, scope.files, options.rules, features=features, jobs=jobs, level=kind
+        repository,
+        timeline,
+        sources,
+        scope.files,
+        options.rules,
+        features=features,
+        jobs=jobs,
+        level=kind,
+        traced=features,
     )
     level = LEVELS[kind](project)
     if not any(level.parts(source) for rows in project.modules.rows for source in rows.values()):

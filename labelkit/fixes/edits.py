@@ -52,7 +52,7 @@ class Edits:
 
     def of(self, changes: Iterable[FileChange]) -> dict[FileChange, Edit]:
         """The edit of each change that can be read. A new file is all additions; a deleted one has none."""
-        jobs = {change: job for change in changes if (job := _job(change))}
+        jobs = {change: job for change in changes if (job := edit_job(change))}
         new = [job for job in jobs.values() if job not in self._known]
         described = self._analyser.analyse(describe_edit, new, "Comparing statements") if new else {}
         self._known |= {job: edit_of(*described[job]) if job in described else None for job in new}
@@ -60,10 +60,10 @@ class Edits:
 
     def why_unreadable(self, change: FileChange) -> str | None:
         """For a change that `of` was asked about."""
-        return self._analyser.skipped.get(_job(change))
+        return self._analyser.skipped.get(edit_job(change))
 
 
-def _job(change: FileChange) -> Job:
+def edit_job(change: FileChange) -> Job:
     return (change.path, *filter(None, (change.old_blob, change.new_blob))) if change.new_blob else ()
 
 
@@ -80,8 +80,9 @@ def edit_of(changes_code: bool, before: Packed, hunks: list[tuple]) -> Edit:
 
 def describe_edit(path: str, *contents: bytes) -> tuple:
     """An `Edit` in plain tuples, which can be cached."""
-    old, new = (parse_version(path, content) for content in (b"", *contents)[-2:])
-    before, after = CodeOutline(old), CodeOutline(new)
+    # The old outline comes first, since the new one is put together from it.
+    before = CodeOutline(old := parse_version(path, contents[0] if contents[1:] else b""))
+    after = CodeOutline(new := parse_version(path, contents[-1]))
     spans = list(differences(before.fingerprints, after.fingerprints))
     removed, added = ({position for span in spans for position in span[side]} for side in (0, 1))
     hunks = []

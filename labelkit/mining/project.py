@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from labelkit.fixes import FixedFile
 from labelkit.fixes.edits import Edits
@@ -12,6 +12,7 @@ from labelkit.history import Repository
 from labelkit.history.log import History, Timeline
 from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.faults import Faults
+from labelkit.mining.foresight import foresee
 from labelkit.mining.options import Rules
 from labelkit.mining.origins import Origins
 from labelkit.mining.units import Modules, Unit
@@ -77,16 +78,21 @@ def read_project(
     jobs: int | None,
     may_be_early: bool = False,
     level: str = "file",
+    traced: bool = False,
 ) -> Project:
-    """With `features`, also what only the metrics need. With `may_be_early`, no fix need be known."""
+    """With `features`, also what only the metrics need. With `may_be_early`, no fix need be known.
+
+    `traced` says that the bugs' introducers will be asked for, which then takes less time.
+    """
     analyser = Analyser(repository.blobs.read, repository.cache, jobs, with_tests=files.include_tests)
     count_lines = features and level == "file"
     with History(
         repository, timeline, SOURCE_SUFFIXES, tips=sources.commits, count_lines=count_lines, jobs=jobs
     ) as history:
-        linked = sources.link(history, may_be_early=may_be_early)
-        modules = Modules(history, analyser, files, measure=level if features else None)
-        return Project(history, find_fixes(history, linked), analyser, rules, modules)
+        fixes = find_fixes(history, sources.link(history, may_be_early=may_be_early))
+        later = partial(foresee, history, fixes.files, traced)
+        modules = Modules(history, analyser, files, measure=level if features else None, foresee=later)
+        return Project(history, fixes, analyser, rules, modules)
 
 
 def by_module(files: Iterable[FixedFile], module_of: Callable[[str], str]) -> dict[str, list[FixedFile]]:

@@ -12,15 +12,15 @@ from labelkit.history.log import History
 from labelkit.history.releases import ReleaseCommit
 from labelkit.runtime.errors import InputError
 from labelkit.runtime.progress import track
-from labelkit.source import is_generated, language_of, parse, parsed_cleanly
-from labelkit.source.analysis import MISSING, Analyser
+from labelkit.source import is_generated, language_of, parsed_cleanly
+from labelkit.source.analysis import MISSING, Analyser, Job, Task
 from labelkit.source.attributes import Attributes
 from labelkit.source.kinds import Kind
 from labelkit.source.languages import JAVA
 from labelkit.source.metrics.function import measure_functions
 from labelkit.source.outline import Packed, pack_outline
 from labelkit.source.selection import FileFilter, Selection, Snapshot, Verdict, by_folder
-from labelkit.source.versions import parse_cheaply, parse_version
+from labelkit.source.versions import parse_cheaply, parse_version, parse_whole
 
 
 class Unit(NamedTuple):
@@ -41,18 +41,30 @@ class Source(NamedTuple):
 
 class Modules:
     def __init__(
-        self, history: History, analyser: Analyser, wishes: FileFilter, *, measure: str | None
+        self,
+        history: History,
+        analyser: Analyser,
+        wishes: FileFilter,
+        *,
+        measure: str | None,
+        foresee: Callable[[set[str]], dict[Task, int]],
     ) -> None:
-        """`measure` is the level whose metrics are wanted, if any."""
+        """`measure` is the level to measure, if any. `foresee` gives the later tasks on the files."""
         self._history, self._releases = history, history.timeline.releases
         trees, snapshots = _read_trees(history)
         self.blobs = [trees[release.commit] for release in self._releases]
         """For each release, the blob of each source file, whether it gets a row or not."""
         selection = Selection(snapshots, wishes)
         verdicts = selection.verdicts
-        jobs = dict.fromkeys(job for files in self.blobs for job in files.items() if verdicts[job[0]].wanted)
+        dates: dict[Job, int] = {}
+        for release, files in zip(self._releases[::-1], self.blobs[::-1], strict=True):
+            dates |= dict.fromkeys(files.items(), release.date)
+        jobs = {job: date for job, date in dates.items() if verdicts[job[0]].wanted}
         unless_generated, always = _READERS[measure]
-        analysed = analyser.analyse(unless_generated, jobs, "Reading source")
+        schedule = {(unless_generated, job): date for job, date in jobs.items()} | foresee(
+            {path for path, _ in jobs}
+        )
+        analysed = analyser.analyse(unless_generated, jobs, "Reading source", schedule=schedule)
         if asked_for := [
             job for job, own in analysed.items() if not own and verdicts[job[0]].even_if_generated
         ]:
@@ -172,7 +184,7 @@ def measure_source(path: str, content: bytes) -> tuple | None:
 
 def measure_any_source(path: str, content: bytes) -> tuple:
     # Java is measured from its whole tree.
-    code = (parse if language_of(path) is JAVA else parse_version)(path, content)
+    code = (parse_whole if language_of(path) is JAVA else parse_version)(path, content)
     measures = code.measure()
     return code.hash, pack_outline(code), marshal.dumps(measures), parsed_cleanly(measures)
 

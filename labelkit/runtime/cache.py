@@ -89,8 +89,11 @@ class Cache:
         compute: Callable[[list[K]], Iterable[tuple[K, Any]]],
         keep: Callable[[Any], bool] = lambda value: True,
     ) -> Iterator[tuple[K, Any]]:
-        """Each key with its value, in no set order. `compute` gets the keys that are not stored."""
-        by_digest = {content_digest(repr((kind, key)).encode()): key for key in keys}
+        """Each key with its value, in no set order.
+
+        `compute` gets the keys that are not stored. Any others that it gives are only stored.
+        """
+        by_digest = {_digest(kind, key): key for key in keys}
         for digest, value in self._read(list(by_digest)):
             yield by_digest.pop(digest), value
         if not by_digest:
@@ -99,27 +102,37 @@ class Cache:
         unsaved = []
         for key, value in compute(list(digests)):
             if self._file and keep(value):
-                packed = marshal.dumps(value)
-                unsaved.append((digests[key], content_digest(digests[key] + packed), packed))
+                digest, packed = digests.get(key) or _digest(kind, key), marshal.dumps(value)
+                unsaved.append((digest, content_digest(digest + packed), packed))
             if len(unsaved) == _BATCH:
                 self._write(unsaved)
                 unsaved = []
-            yield key, value
+            if key in digests:
+                yield key, value
         self._write(unsaved)
+
+    def worth_storing(self, kind: str, keys: Iterable[K]) -> list[K]:
+        """The keys that have no value yet; none if nothing is kept."""
+        by_digest = {_digest(kind, key): key for key in keys} if self._file else {}
+        for (digest,) in self._rows("key", list(by_digest)):
+            by_digest.pop(digest, None)
+        return list(by_digest.values())
 
     def get(self, key: object, compute: Callable[[], Any]) -> Any:
         """One value, for a key that need not be hashable."""
         return dict(self.fill(repr(key), [None], lambda _: [(None, compute())]))[None]
 
     def _read(self, digests: Sequence[bytes]) -> Iterator[tuple[bytes, Any]]:
+        for digest, checksum, packed in self._rows("key, checksum, value", digests):
+            if isinstance(packed, bytes) and checksum == content_digest(digest + packed):
+                yield digest, marshal.loads(packed)
+
+    def _rows(self, columns: str, digests: Sequence[bytes]) -> Iterator[tuple]:
         for start in range(0, len(digests) if self._file and self._file.exists() else 0, _BATCH):
             batch = digests[start : start + _BATCH]
-            query = f"SELECT key, checksum, value FROM entries WHERE key IN ({','.join('?' * len(batch))})"
-            found = {row[0]: row[1:] for row in self._execute(lambda db: db.execute(query, batch))}  # noqa: B023
-            for digest in batch:
-                checksum, packed = found.get(digest, (None, None))
-                if isinstance(packed, bytes) and checksum == content_digest(digest + packed):
-                    yield digest, marshal.loads(packed)
+            query = f"SELECT {columns} FROM entries WHERE key IN ({','.join('?' * len(batch))})"
+            found = {row[0]: row for row in self._execute(lambda db: db.execute(query, batch))}  # noqa: B023
+            yield from filter(None, map(found.get, batch))
 
     def _write(self, rows: list[tuple[bytes, bytes, bytes]]) -> None:
         if rows:
@@ -138,6 +151,10 @@ class Cache:
             with suppress(OSError):
                 self._file.unlink()  # Damaged: start afresh.
             return []
+
+
+def _digest(kind: str, key: object) -> bytes:
+    return content_digest(repr((kind, key)).encode())
 
 
 def content_digest(content: bytes) -> bytes:

@@ -367,10 +367,14 @@ class SourceCode(Code):
         return self._skeleton_and_depths[0]
 
     @property
-    def unstyled(self) -> Code:
+    def unstyled(self) -> "SourceCode":
+        return self._unstyled_twin or self
+
+    @cached_property
+    def _unstyled_twin(self) -> "SourceCode | None":
         skeleton, depths = self._skeleton_and_depths
         if (plain := without_style(self.language, skeleton)) == skeleton:
-            return self
+            return None
         twin = SourceCode(self.path, self._data, self.language)
         twin._skeleton_and_depths = plain, depths
         return twin

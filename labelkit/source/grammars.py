@@ -26,7 +26,8 @@ def grammar_of(language: Language) -> tree_sitter.Language:
 
 
 def parse_tree(language: Language, source: bytes) -> Node:
-    return tree_sitter.Parser(grammar_of(language)).parse(source).root_node
+    text = source.replace(*language.stand_in) if language.stand_in else source
+    return tree_sitter.Parser(grammar_of(language)).parse(text).root_node
 
 
 def errors_are_local(language: Language, root: Node, source: bytes) -> bool:

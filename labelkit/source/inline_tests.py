@@ -1,6 +1,7 @@
 """Tests that stand in a file of product code, as Rust's do."""
 
 import re
+from functools import lru_cache
 
 from labelkit.source.languages import RUST, language_of
 from labelkit.source.patterns import RUST_TEXT, nested, only_code
@@ -27,8 +28,12 @@ def without_inline_tests(path: str, data: bytes) -> bytes:
     In Rust these are `#[test]` functions and whatever is compiled only under `cfg(test)`. Files in
     other languages are returned as they are.
     """
-    if language_of(path) is not RUST or not (b"test" in data or b"bench" in data):
-        return data
+    may_have_some = language_of(path) is RUST and (b"test" in data or b"bench" in data)
+    return _without_rust_tests(data) if may_have_some else data
+
+
+@lru_cache(2)
+def _without_rust_tests(data: bytes) -> bytes:
     code, done = only_code(RUST_TEXT, data), 0
     kept: list[bytes] = []
     for attributes in _ATTRIBUTES.finditer(code):

@@ -30,6 +30,8 @@ class Language:
     overloading: bool = False
     """Whether parameter types tell functions of one name apart."""
     repair: Callable[[bytes], Repaired] | None = None
+    stand_in: tuple[bytes, bytes] | None = None
+    """A name that the grammar takes for a keyword, and one of its length to parse in its place."""
     lexical: bytes = b""
     """Matches every comment and literal, where no parse is needed to find them."""
     unquoted_text: bool = False
@@ -122,6 +124,7 @@ RUST = Language(
     " match_pattern[condition] let_declaration[alternative]",
     functions="function_item function_signature_item",
     scopes="impl_item trait_item mod_item",
+    stand_in=(b"try!", b"tri!"),
     comments="line_comment block_comment",
     literals="string_literal raw_string_literal char_literal",
     quotes=(DOUBLE_QUOTED,),

@@ -6,6 +6,7 @@ wherever a stretch was left out, so the result is that of reading the whole.
 """
 
 from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -27,7 +28,10 @@ _SHORTEST_PIECE = 300
 _ATTEMPTS = 2
 # Each may run through the whole file.
 _MOST_SEARCHES = 1000
+_MOST_STEPS = 50
 _KEPT_BYTES = 5 << 20
+# A file that is noted may keep its tree, which takes many times its size.
+_LARGEST_NOTED = 1 << 20
 
 _Piece = tuple[int, int, Hashable]
 """A boundary's offset, the distance to the next one in its block or else 0, and its context."""
@@ -56,16 +60,16 @@ class _Gap(NamedTuple):
 
 
 def parse_version(path: str, data: bytes) -> Code:
-    """As `parse`, but far quicker if this process has just read a similar version of that path."""
+    """As `parse`, but far quicker if this process has just read a similar version of that file."""
+    if not isinstance(code := _recall(path, data) or parse(path, data), SourceCode):
+        return code
+    return _noted(code if _is_read(code) or not _is_worth_dividing(code) else _by_its_changes(code))
+
+
+def parse_whole(path: str, data: bytes) -> Code:
+    """As `parse`, for a caller that needs the tree. The file's next version can start from it."""
     code = parse(path, data)
-    if not isinstance(code, SourceCode) or len(data) < _SMALLEST_FILE or code.has_lone_returns:
-        return code
-    earlier = _latest.pop(path, None)
-    version = (earlier and earlier.edited_into(code)) or (code.is_divisible and _Version(code, code))
-    if not version:
-        return code
-    _latest[path] = version
-    return version
+    return _noted(code) if isinstance(code, SourceCode) else code
 
 
 def parse_cheaply(path: str, data: bytes) -> Code:
@@ -73,33 +77,81 @@ def parse_cheaply(path: str, data: bytes) -> Code:
     language = language_of(path)
     by_pattern = language and language.lexical and not language.blocks
     if language and by_pattern and (language.functions or len(data) < _SMALLEST_WITHOUT_A_PARSER):
-        return parse(path, data)
+        return _recall(path, data) or parse(path, data)
     return parse_version(path, data)
+
+
+def _recall(path: str, data: bytes) -> SourceCode | None:
+    return next((code for code in _just_read if code._data == data and code.path == path), None)
+
+
+def _noted(code: SourceCode) -> SourceCode:
+    if code not in _just_read and len(code.source) < _LARGEST_NOTED:
+        _just_read.append(code)
+    return code
+
+
+def _is_read(code: SourceCode) -> bool:
+    return "_functions_and_decisions" in vars(code)
+
+
+def _is_worth_dividing(code: SourceCode) -> bool:
+    return len(code.source) >= _SMALLEST_FILE and not code.has_lone_returns
+
+
+def _by_its_changes(code: SourceCode) -> SourceCode:
+    name = code.path.rpartition("/")[2]
+    earlier = _latest.pop(name, None)
+    last = _just_read[-1] if _just_read else code
+    if last.path == code.path and not isinstance(last, _Version) and _is_read(last):
+        earlier = _divided(last) or earlier
+    if version := (earlier and earlier.edited_into(code)) or _divided(code):
+        _latest[name] = version
+    return version or code
+
+
+def _divided(code: SourceCode) -> "_Version | None":
+    if not (_is_worth_dividing(code) and code.is_divisible):
+        return None
+    version = _Version(code, code)
+    if "_unstyled_twin" in vars(code) and "located" in vars(code.unstyled):
+        version.unstyled.located = code.unstyled.located
+    return version
 
 
 class _Unstyled(SourceCode):
     def __init__(self, styled: SourceCode) -> None:
         self._take_text_of(styled)
         self._styled = styled._skeleton_and_depths
-        self._shortcuts: dict[str, Callable[[], Any]] = {}
+        self._recipes: dict[str, tuple[Any, list[tuple[_Filler, _Unstyled]]]] = {}
+        """For a property: its value in some earlier version, and the gaps and the rest of each one since."""
 
-    def put_together(self, rest: "_Unstyled", gaps: "_Filler", earlier: "_Unstyled") -> None:
-        """Reuse what was worked out for the earlier version. All else follows from the skeleton."""
-        known = vars(earlier)
-        if lines := known.get("lines"):
-            self._shortcuts["lines"] = lambda: gaps.fill(rest.lines, lines)
-        if located := known.get("located"):
-            self._shortcuts["located"] = lambda: _fill_statements(rest.located, located, gaps)
+    def follow(self, earlier: "_Unstyled", gaps: "_Filler", rest: "_Unstyled") -> None:
+        """Note how to reuse what was worked out for earlier versions. All else follows from the skeleton."""
+        for name in ("lines", "located"):
+            known, steps = earlier._recipes.get(name) or (vars(earlier).get(name), [])
+            steps = [*steps, (gaps, rest)]
+            is_quicker = sum(len(one.source) for _, one in steps) < len(self.source)
+            if known and is_quicker and len(steps) <= _MOST_STEPS:
+                self._recipes[name] = known, steps
 
     @cached_property
     def lines(self) -> list[bytes]:
-        shortcut = self._shortcuts.pop("lines", None)
-        return shortcut() if shortcut else super().lines
+        if "lines" not in self._recipes:
+            return super().lines
+        lines, steps = self._recipes.pop("lines")
+        for gaps, rest in steps:
+            lines = gaps.fill(rest.lines, lines)
+        return lines
 
     @cached_property
     def located(self) -> Located:
-        shortcut = self._shortcuts.pop("located", None)
-        return shortcut() if shortcut else super().located
+        if "located" not in self._recipes:
+            return super().located
+        located, steps = self._recipes.pop("located")
+        for gaps, rest in steps:
+            located = _fill_statements(rest.located, located, gaps)
+        return located
 
     @cached_property
     def _skeleton_and_depths(self) -> tuple[Skeleton, list[int]]:
@@ -204,7 +256,7 @@ class _Version(SourceCode):
         self._fill_functions(lines, earlier)
         self._fill_pieces(_Filler([(gap.offset, gap.offsets) for gap in gaps]), earlier)
 
-        self.unstyled.put_together(_Unstyled(rest), lines, earlier.unstyled)
+        self.unstyled.follow(earlier.unstyled, lines, _Unstyled(rest))
 
     def _count_literals(self, start: int, stop: int) -> int:
         return b"".join(self._skeleton_lines[start:stop]).count(LITERAL)
@@ -345,3 +397,6 @@ def _pieces(code: SourceCode, wanted: list[int]) -> list[_Piece]:
 _latest: LRUCache[str, _Version] = LRUCache(
     _KEPT_BYTES, lambda version: min(len(version.source), _KEPT_BYTES)
 )
+"""By the file's name, which a move mostly keeps."""
+_just_read: deque[SourceCode] = deque(maxlen=2)
+"""Both sides of an edit, which the next analysis may take again."""

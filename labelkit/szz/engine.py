@@ -56,9 +56,10 @@ class Szz:
         self.repository = repository
         self.lineage = Lineage(repository, history)
         jobs, with_tests = (analyser.jobs, analyser.with_tests) if analyser else (jobs, False)
-        self._code = CodeLines(
-            repository.blobs, Analyser(repository.blobs.read, Cache(None), jobs, with_tests=with_tests)
+        own = Analyser(
+            repository.blobs.read, analyser.cache if analyser else Cache(None), jobs, with_tests=with_tests
         )
+        self._code = CodeLines(repository.blobs, own)
         self._ignore_revs_at = history.tip if history else "HEAD"
         self._ignore_named = ignore_named
         self._whole_graph = history.graph if history else None

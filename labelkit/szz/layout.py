@@ -1,5 +1,6 @@
 """See through layout: each file's lines of code, and which lines of two versions hold the same code."""
 
+import marshal
 import re
 from bisect import bisect_left
 from collections import defaultdict
@@ -7,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
+import zstandard
 from cachetools import LRUCache
 
 from labelkit.history import FileAt
@@ -58,17 +60,27 @@ class CodeLines:
         for file in files:
             if (language := language_of(file.path)) and (file.path, file.blob) not in self.analyser.skipped:
                 jobs[bool(language.lexical)].append((file.path, file.blob))
-        lines: dict[tuple[str, ...], list[bytes]] = {}
+        lines: dict[tuple[str, ...], bytes] = {}
         for is_lexical, own in jobs.items():
-            lines |= self.analyser.analyse(code_lines, own, None, here=is_lexical) if own else {}
+            lines |= self.analyser.analyse(pack_code_lines, own, None, here=is_lexical) if own else {}
         texts = self._blobs.contents(file.blob for file in files if (file.path, file.blob) not in lines)
         for file in files:
             known = lines.get((file.path, file.blob))
-            self._kept[_key(file)] = _text_lines(texts.get(file.blob, b"")) if known is None else known
+            self._kept[_key(file)] = (
+                _text_lines(texts.get(file.blob, b"")) if known is None else _unpack(known)
+            )
 
 
 def code_lines(path: str, content: bytes) -> list[bytes]:
     return parse_cheaply(path, content).unstyled.lines
+
+
+def pack_code_lines(path: str, content: bytes) -> bytes:
+    return zstandard.compress(marshal.dumps(code_lines(path, content), 2), 1)
+
+
+def _unpack(packed: bytes) -> list[bytes]:
+    return marshal.loads(zstandard.decompress(packed))
 
 
 def _weight(lines: list[bytes]) -> int:

@@ -24,6 +24,7 @@ def divide_small_files(monkeypatch):
     monkeypatch.setattr(versions, "_SHORTEST_PIECE", 1)
     monkeypatch.setattr(boundaries, "_SMALLEST_DIVIDED", 1)
     versions._latest.clear()
+    versions._just_read.clear()
 
 
 @pytest.fixture
