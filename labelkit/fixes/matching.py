@@ -2,17 +2,18 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from math import log
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import LCSseq
 
 from labelkit.fixes.faults import Fault, Site, tokens
 from labelkit.fixes.logistic import Features, Weights, probability
+from labelkit.runtime.processes import Failure
 from labelkit.source.limits import LONGEST_COMPARED
 from labelkit.source.outline import Outline
 from labelkit.source.statements import fingerprint
@@ -98,7 +99,7 @@ class Matcher:
             "function": mean(sighting.function for _, sighting in live),
             "functions_are_whole": self._function_statements <= code.positions.keys(),
             "log_sites": log(len(seen)),
-            "lacks_names": any(name not in code.text for name in self._needed_names),
+            "lacks_names": not all(map(code.spells, self._needed_names)),
         }
 
     def is_fixed_in(self, code: Outline) -> bool:
@@ -116,6 +117,33 @@ class Matcher:
         """The file's own names that the fix uses. A version without them could not have had this fix."""
         used = {token for finder in self._deciding for token in tokens(finder.site.added)}
         return [name for name in used if len(name) > 3 and name[:1].isalpha() and name in self._before.text]
+
+
+def search_batch(batch: list[tuple]) -> list[dict[int, tuple] | str]:
+    """For each version, the matches by the fault's index, or what went wrong."""
+    outcomes: list[dict[int, tuple] | str] = []
+    for known, versions, elsewhere, weights in batch:
+        try:
+            matchers = enumerate(Matcher(fault, Outline(before), weights) for fault, before in known)
+            codes = enumerate(map(Outline, versions))
+            # Each takes much memory once it is unpacked, so only the fewer are kept.
+            if len(known) > len(versions):
+                pairs = _each_with_all(matchers, list(codes))
+            else:
+                pairs = ((matcher, code) for code, matcher in _each_with_all(codes, list(matchers)))
+            held: list[dict[int, tuple]] = [{} for _ in versions]
+            for (index, matcher), (version, code) in pairs:
+                if found := matcher.match(code, elsewhere):
+                    held[version][index] = tuple(found)
+            outcomes += held
+        except Exception as error:
+            outcomes += [Failure.of(error).cause] * len(versions)
+    return outcomes
+
+
+def _each_with_all(items: Iterator[Any], others: list[Any]) -> Iterator[tuple[Any, Any]]:
+    """As `product`, which would keep all of the items."""
+    return ((item, other) for item in items for other in others)
 
 
 class _SiteFinder:

@@ -3,7 +3,7 @@
 import marshal
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from labelkit.fixes import Fix
@@ -58,20 +58,61 @@ class Activity(NamedTuple):
             (*_counts(changes), *_counts(recent)), share, min(times, default=None), max(times, default=None)
         )
 
+    def without_recent(self) -> "Activity":
+        return self._replace(counts=(*self.counts[:4], 0, 0, 0, 0)) if self.counts[4] else self
+
     def at(self, date: int) -> tuple[float, ...]:
         """All the PROCESS_FEATURES but `earlier_fixes`."""
         age = 0 if self.first is None else max(0, date - self.first) // DAY
         return *self.counts, age, self.main_author_share
 
 
-def process_metrics(
+class FilePasts:
+    """Is given one release after another. A file that no commit between two of them touched is not redone."""
+
+    def __init__(self, history: History) -> None:
+        self._history, self._last_bit = history, 0
+        self._known: dict[str, tuple[Activity, tuple[str, ...]]] = {}
+        self._touched: dict[int, set[str]] = defaultdict(set)
+        """The paths that commits touched, by the releases that contain those commits."""
+        for commit, change in history.files.touches:
+            self._touched[history.containment[commit.id]].update(filter(None, change[:2]))
+
+    def of(
+        self, release: ReleaseCommit, previous: ReleaseCommit | None, paths: Iterable[str]
+    ) -> dict[str, tuple[Activity, tuple[str, ...]]]:
+        """What was done to each file, and its earlier names."""
+        bit, previous_bit = self._history.bit(release), self._history.bit(previous)
+        stale = set().union(
+            *(
+                touched
+                for bits, touched in self._touched.items()
+                if (
+                    not bits & self._last_bit or not bits & previous_bit
+                    if bits & bit
+                    else bits & self._last_bit
+                )
+            )
+        )
+        found = {}
+        for path in paths:
+            activity, old_names = self._known.get(path) or (None, ())
+            if activity and path not in stale and stale.isdisjoint(old_names):
+                found[path] = activity.without_recent(), old_names
+            else:
+                found[path] = file_past(self._history, release, previous, path)
+        self._known, self._last_bit = found, bit
+        return found
+
+
+def file_past(
     history: History, release: ReleaseCommit, previous: ReleaseCommit | None, path: str
-) -> tuple[tuple[float, ...], tuple[str, ...]]:
-    """All the metrics but `earlier_fixes`, and the file's earlier names."""
+) -> tuple[Activity, tuple[str, ...]]:
+    """What was done to a release's file, and its earlier names."""
     touches = history.files.behind(path, history.containment, history.bit(release))
     changes = [Change(commit, change.added, change.deleted) for commit, change in touches]
-    old_names = {change.path for _, change in touches} - {path}
-    return Activity.of(changes, history, history.bit(previous)).at(release.date), tuple(old_names)
+    old_names = {name for _, change in touches for name in change[:2] if name} - {path}
+    return Activity.of(changes, history, history.bit(previous)), tuple(old_names)
 
 
 def bugs_known_at(release: ReleaseCommit, fixes: Iterable[Fix], history: History) -> list[Fix]:
@@ -112,12 +153,16 @@ def release_features(project: Project) -> Iterator[dict[str, tuple]]:
     """For each release, the features of its rows, by path."""
     history, repository = project.history, project.history.repository
     source_metrics, earlier_fixes = _SourceMetrics(), EarlierFixes(project)
+    pasts = cache(partial(FilePasts, history))
 
     def measure(
         release: ReleaseCommit, previous: ReleaseCommit | None, rows: dict[str, Source]
     ) -> list[tuple]:
         measured = source_metrics.of(rows)
-        return [(measured[path], *process_metrics(history, release, previous, path)) for path in rows]
+        return [
+            (measured[path], activity.at(release.date), old_names)
+            for path, (activity, old_names) in pasts().of(release, previous, rows).items()
+        ]
 
     for release, rows in zip(
         track(project.releases, "Measuring releases"), project.modules.rows, strict=True

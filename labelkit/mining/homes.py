@@ -8,7 +8,7 @@ from labelkit.fixes import FixedFile
 from labelkit.fixes.faults import Fault
 from labelkit.mining.project import Past
 from labelkit.mining.searches import Matches, Search, Versions
-from labelkit.mining.units import read_outline
+from labelkit.mining.units import Unit, read_outline
 from labelkit.source.outline import Outline
 
 _LANDMARKS_A_SIDE = 4
@@ -22,7 +22,7 @@ def earlier_homes(
     versions: Versions,
     module_of: Callable[[str], str],
     matches: Matches,
-) -> Iterator[Search]:
+) -> list[Search]:
     """Other files that have a fault's surroundings while its own does not, and lose them before the fix."""
     history = past.history
     sites = {file: list(_landmarks(fault, past.faults.before(file))) for file, fault in faults.items()}
@@ -52,13 +52,15 @@ def earlier_homes(
     blobs = dict(zip(places, history.repository.blobs_at(places), strict=True)) if places else {}
     jobs = {place: (place[1], blob) for place, blob in blobs.items() if blob}
     outlines = past.analyser.analyse(read_outline, jobs.values(), "Following moved code")
+    searches: dict[frozenset[Unit], Search] = {}
     for file, units, own_places in candidates:
         at_the_fix = [
             set(array("I", outlines[job][0])) for place in own_places if (job := jobs.get(place)) in outlines
         ]
         # A copy that is still there was not what the fix mended.
         if not any(_is_enough(len(marks & code), marks) for marks in sites[file] for code in at_the_fix):
-            yield Search([file], units, elsewhere=True)
+            searches.setdefault(frozenset(units), Search([], units, elsewhere=True)).files.append(file)
+    return list(searches.values())
 
 
 def _landmarks(fault: Fault, before: Outline) -> Iterator[set[int]]:

@@ -31,7 +31,7 @@ def find_matches(
     matches = Matches({file: {} for file in faults}, undecided)
     at_home = [Search(own, versions.get(module, {})) for module, own in by_module(faults, module_of).items()]
     run_searches(past, faults, at_home, matches)
-    run_searches(past, faults, list(earlier_homes(past, faults, versions, module_of, matches)), matches)
+    run_searches(past, faults, earlier_homes(past, faults, versions, module_of, matches), matches)
     _weigh_history(past, matches, versions, module_of)
     return matches
 

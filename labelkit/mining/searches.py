@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from labelkit.fixes import FixedFile
 from labelkit.fixes.faults import Fault
-from labelkit.fixes.matching import Match, Matcher
+from labelkit.fixes.matching import Match, search_batch
 from labelkit.mining.project import Past
 from labelkit.mining.units import Source, Unit
 from labelkit.runtime.cache import content_digest
 from labelkit.runtime.parallel import batches, isolated_map
 from labelkit.runtime.processes import Failure
 from labelkit.runtime.progress import track
-from labelkit.source.outline import Outline, Packed
+from labelkit.source.outline import Packed
 
 Versions = Mapping[str, Mapping[Unit, Source]]
 """Each module's code in each revision."""
@@ -32,7 +32,7 @@ class Matches(NamedTuple):
 class Search(NamedTuple):
     """Some faults, to be looked for in the versions of one module."""
 
-    files: Sequence[FixedFile]
+    files: list[FixedFile]
     units: Mapping[Unit, Source]
     elsewhere: bool = False
 
@@ -71,7 +71,7 @@ def run_searches(
             ]
             for part in parts
         )
-        with closing(isolated_map(_search_batch, work, jobs=past.analyser.jobs)) as finished:
+        with closing(isolated_map(search_batch, work, jobs=past.analyser.jobs)) as finished:
             for index, outcome in track(finished, "Labelling", len(parts)):
                 own = [key for group in parts[index] for key in group]
                 yield from zip(
@@ -87,30 +87,3 @@ def run_searches(
             else:
                 for index, match in held.items():
                     matches.found[search.files[index]][unit] = Match(*match)
-
-
-def _search_batch(batch: list[tuple]) -> list[dict[int, tuple] | str]:
-    """For each version, the matches by the fault's index, or what went wrong."""
-    outcomes: list[dict[int, tuple] | str] = []
-    for known, versions, elsewhere, weights in batch:
-        try:
-            matchers = enumerate(Matcher(fault, Outline(before), weights) for fault, before in known)
-            codes = enumerate(map(Outline, versions))
-            # Each takes much memory once it is unpacked, so only the fewer are kept.
-            if len(known) > len(versions):
-                pairs = _each_with_all(matchers, list(codes))
-            else:
-                pairs = ((matcher, code) for code, matcher in _each_with_all(codes, list(matchers)))
-            held: list[dict[int, tuple]] = [{} for _ in versions]
-            for (index, matcher), (version, code) in pairs:
-                if found := matcher.match(code, elsewhere):
-                    held[version][index] = tuple(found)
-            outcomes += held
-        except Exception as error:
-            outcomes += [Failure.of(error).cause] * len(versions)
-    return outcomes
-
-
-def _each_with_all(items: Iterator[Any], others: list[Any]) -> Iterator[tuple[Any, Any]]:
-    """As `product`, which would keep all of the items."""
-    return ((item, other) for item in items for other in others)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from labelkit.fixes import Fix
 from labelkit.history import Commit
-from labelkit.mining.features import Change, EarlierFixes, process_metrics
+from labelkit.mining.features import Change, EarlierFixes, file_past
 from labelkit.mining.levels import MethodLevel
 from labelkit.mining.meanings import MEANINGS
 from labelkit.mining.project import Project
@@ -51,7 +51,7 @@ def with_their_fixes(project: Project, target: Target, reasons: list[list[Reason
     def told(reason: Reason, path: str) -> Reason:
         if reason.feature != "earlier_fixes":
             return reason
-        fixes = earlier.of(release, (path, *process_metrics(project.history, release, None, path)[1]))
+        fixes = earlier.of(release, (path, *file_past(project.history, release, None, path)[1]))
         return fixed_before(fixes) if fixes else reason
 
     return [

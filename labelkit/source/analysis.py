@@ -30,7 +30,7 @@ MISSING = "its content is not in the repository"
 _KIND = "analysis"
 _BATCH_BYTES = 1 << 18
 # The worker that has read a version of a file reads the next one far faster, so it gets this many more.
-_BATCHES_OF_ONE_FILE = 32
+_BATCHES_OF_ONE_FILE = 24
 # Parsing takes under a second a megabyte, and ten times that where the grammar is lost.
 _LEAST_SECONDS = 5
 _BYTES_A_SECOND = 20_000
@@ -137,20 +137,21 @@ def _batches(loaded: Iterable[_Loaded], least_bytes: int) -> Iterator[list[_Load
         ):
             yield batch
             batch, size = [], 0
+        shared = batch[-1][1] if batch else []
+        size += _size([content for content in one[1] if content not in shared])
         batch.append(one)
-        size += _size(one)
     if batch:
         yield batch
 
 
-def _size(loaded: _Loaded) -> int:
-    return sum(len(content) for content in loaded[1] if isinstance(content, bytes))
+def _size(contents: list[bytes | int | None]) -> int:
+    return sum(len(content) for content in contents if isinstance(content, bytes))
 
 
 def _analyse_batch(with_tests: bool, least_seconds: float, batch: list[_Loaded]) -> list[_Outcome]:
     outcomes = []
     for loaded in batch:
-        with cpu_limit(least_seconds + _size(loaded) / _BYTES_A_SECOND):
+        with cpu_limit(least_seconds + _size(loaded[1]) / _BYTES_A_SECOND):
             outcomes.append(_analyse(loaded, with_tests))
     return outcomes
 

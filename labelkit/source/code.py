@@ -295,8 +295,10 @@ class SourceCode(Code):
 
     def _measure_java(self, lines: list[bytes]) -> tuple[Sizes, tuple]:
         # Imported here, so that commands which measure nothing start sooner.
-        from labelkit.source.metrics.java.measuring import measure_java
+        from labelkit.source.metrics.java.measuring import find_java_kinds, measure_java
 
+        # They include the row's kinds, so one walk serves both.
+        self.nodes = find_java_kinds(self.root)
         sizes, facts = measure_java(self.path, self.source, self.root, self.nodes, lines)
         if self.misparsed:
             declared = {number for first, last in self.statement_lines for number in range(first, last + 1)}
@@ -349,10 +351,6 @@ class SourceCode(Code):
 
     @cached_property
     def nodes(self) -> Found:
-        if self.language is JAVA:
-            from labelkit.source.metrics.java.measuring import find_java_kinds
-
-            return find_java_kinds(self.root)
         return find_row_kinds(self.language, self.root)
 
     @cached_property

@@ -36,6 +36,8 @@ class Language:
     """Matches every comment and literal, where no parse is needed to find them."""
     unquoted_text: bool = False
     """Whether there are literals that only a parse can find, such as heredocs and regular expressions."""
+    line_comment: bytes = b"//"
+    """Matches what opens a comment that runs to the end of its line."""
     comments: str = "comment"
     literals: str = ""
     """Kinds in which every byte counts."""
@@ -112,6 +114,7 @@ JAVA = Language(
     " annotation_type_declaration enum_constant",
     overloading=True,
     lexical=patterns.JAVA_TEXT,
+    comments="",
     containers="program class_body interface_body enum_body_declarations block constructor_body",
 )
 
@@ -142,6 +145,7 @@ LANGUAGES = (
         " conditional_expression for_in_clause if_clause",
         functions="function_definition",
         scopes="class_definition",
+        line_comment=b"#",
         literals="string",
         quotes=(TRIPLE_QUOTED, patterns.TRIPLE_SINGLE_QUOTED, DOUBLE_QUOTED, SINGLE_QUOTED),
         containers="module block",
@@ -200,6 +204,7 @@ LANGUAGES = (
         " when in_clause rescue rescue_modifier conditional",
         functions="method singleton_method",
         scopes="class module",
+        line_comment=b"#",
         unquoted_text=True,
         literals="string character regex subshell string_array symbol_array simple_symbol delimited_symbol"
         " heredoc_beginning heredoc_body uninterpreted global_variable",
@@ -219,6 +224,7 @@ LANGUAGES = (
         literals="string encapsed_string heredoc nowdoc shell_command_expression",
         blocks="program compound_statement declaration_list enum_declaration_list colon_block switch_block"
         " case_statement default_statement",
+        line_comment=rb"//|#(?!\[)",
         code_tags=("php_tag", "php_end_tag"),
     ),
     Language(

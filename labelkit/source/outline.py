@@ -5,7 +5,8 @@ import re
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -49,6 +50,11 @@ class Outline:
     @cached_property
     def text(self) -> bytes:
         return self._details[0]
+
+    @cached_property
+    def spells(self) -> Callable[[bytes], bool]:
+        """Whether a name is in the text."""
+        return cache(self.text.__contains__)
 
     @cached_property
     def statements(self) -> list[bytes]:

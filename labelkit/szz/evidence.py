@@ -96,7 +96,7 @@ def changes_code(commit: str, evidence: Evidence, lineage: Lineage, code: CodeLi
             for line, touches in scene.touches.items()
             if touches[0].revision == revision
         )
-        if adds_code(patch, written, cache(partial(lineage.blobs.lines, source.blob))):
+        if adds_code(source.path, patch, written, cache(partial(lineage.blobs.lines, source.blob))):
             return True
         if code_hunks(patch, code.of(source), code.of(revision)):
             return True

@@ -32,7 +32,7 @@ class Rules:
             ]
             for source, patch in step.patches if asked else ():
                 if lines := maybe_relaid(
-                    patch, asked, cache(partial(self._lineage.blobs.lines, source.blob))
+                    source.path, patch, asked, cache(partial(self._lineage.blobs.lines, source.blob))
                 ):
                     hopes.append((step, source, patch, lines))
         for step, source, patch, lines in self._code.ahead_of(

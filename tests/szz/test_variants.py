@@ -135,7 +135,7 @@ def test_the_shortcut_rules_out_no_line_that_parsing_finds_relaid(dice, path):
     old_code, new_code = code_lines(path, old), code_lines(path, new)
     relaid = {line for region in regions(patch) for line in same_code(region, old_code, new_code)}
     added = patch.added().keys()
-    assert relaid & added <= maybe_relaid(patch, added, old.splitlines)
+    assert relaid & added <= maybe_relaid(path, patch, added, old.splitlines)
 
 
 def test_comments_and_layout_in_the_fix_blame_nobody(repo, blamed):
