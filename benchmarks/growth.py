@@ -17,6 +17,8 @@ def build(repository: Path, commits: int, releases: int, files: int) -> None:
         f"Part{n}": [JavaMethod(8 * n + m, random.random() < 0.1) for m in range(8)] for n in range(files)
     }
     names = list(classes)
+    # In one folder of thousands, git's own time for a commit would grow with the number of files.
+    folders = {name: f"area{n // 400}/part{n // 20}" for n, name in enumerate(names)}
     for number in range(commits):
         changed = random.sample(names, 2) if number else names
         is_fix = number % 4 == 1
@@ -30,7 +32,7 @@ def build(repository: Path, commits: int, releases: int, files: int) -> None:
         stream.append(f"data {len(message)}\n{message}\n")
         for name in changed:
             text = class_text(name, tuple(classes[name]))
-            stream.append(f"M 644 inline {class_path(name)}\ndata {len(text)}\n{text}\n")
+            stream.append(f"M 644 inline {folders[name]}/{class_path(name)}\ndata {len(text)}\n{text}\n")
         if number % (commits // releases) == 0:
             stream.append(f"reset refs/tags/v1.{number}\nfrom refs/heads/main\n\n")
     import_history(repository, "".join(stream).encode())

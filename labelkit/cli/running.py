@@ -28,11 +28,8 @@ _CONTROL_CHARACTERS = dict.fromkeys(
 def run(function: Callable[..., R], *arguments: Any, quiet: bool, as_json: bool, **options: Any) -> R:
     if "output" in options:
         options["output"] = options["output"] or True
-    from labelkit.runtime.processes import collect_garbage_rarely
-
     if sys.stdout is None and (as_json or not quiet):
         _stop("Standard output is closed, so no result can be printed. Add --quiet, or redirect it.", 2)
-    collect_garbage_rarely()
     sys.unraisablehook = _repeat_lost_ctrl_c
     try:
         with show_progress() if sys.stderr and sys.stderr.isatty() and not quiet else nullcontext():

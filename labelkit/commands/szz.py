@@ -9,7 +9,6 @@ from labelkit.commands.publishing import Destination, FileName, Output
 from labelkit.datasets.tables import read_text
 from labelkit.history import Repository
 from labelkit.history.location import RepositorySource, project_name
-from labelkit.mining.options import keywords
 from labelkit.results.szz import SzzResult
 from labelkit.runtime.arguments import checked
 from labelkit.runtime.errors import InputError
@@ -27,9 +26,10 @@ from labelkit.szz.batch import (
 )
 from labelkit.szz.variants import VARIANTS
 from labelkit.trackers import TrackerOptions, load_issues
+from labelkit.trackers.registry import tracker_parameters
 
 
-@checked(*keywords())
+@checked(*tracker_parameters())
 def szz(
     repo: RepositorySource | None = None,
     *,

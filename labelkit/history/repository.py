@@ -8,7 +8,7 @@ from typing import Self
 
 from labelkit.history.blobs import Blobs
 from labelkit.history.commits import CommitGraph, read_commits
-from labelkit.history.git import Git, GitError, decode
+from labelkit.history.git import LITTLE_MEMORY, Git, GitError, GitProcess, decode
 from labelkit.history.location import RepositorySource, locate, project_name
 from labelkit.runtime.cache import Cache
 from labelkit.runtime.errors import InputError
@@ -22,6 +22,7 @@ class Repository:
         self.name = project_name(name) if name else self.location.name
         self.git = Git(self.location)
         self.blobs = Blobs(self.git)
+        self._finder = GitProcess(self.git, *LITTLE_MEMORY, "cat-file", "--batch-check")
 
     def __enter__(self) -> Self:
         return self
@@ -93,8 +94,8 @@ class Repository:
 
     def blobs_at(self, places: Sequence[tuple[str, str]]) -> list[str | None]:
         """The blob at each (commit, path), or None."""
-        kinds = self._describe(f"{commit}:{path}".replace("\n", "/") for commit, path in places)
-        return [kind[0] if kind[-1].isdigit() else None for kind in kinds]
+        answers = self._finder.lines([f"{commit}:{path}".replace("\n", "/") for commit, path in places])
+        return [answer.partition(" ")[0] if answer[-1].isdigit() else None for answer in answers]
 
     def _describe(self, names: Iterable[str]) -> list[list[str]]:
         output = self.git.run("cat-file", "--batch-check", "--buffer", lines=names)

@@ -1,16 +1,16 @@
 """The evidence for each buggy label: its fix, lines, function and introducing commit."""
 
 from collections.abc import Iterable
-from functools import partial
+from functools import cache, lru_cache
 from itertools import groupby
 
 from labelkit.datasets.tables import Table
 from labelkit.fixes.matching import Match
-from labelkit.history.releases import ReleaseCommit
-from labelkit.mining.labels import Labels
+from labelkit.mining.labels import Label, Labels
 from labelkit.mining.project import Project
+from labelkit.mining.units import Unit
 from labelkit.runtime.lengths import day
-from labelkit.source.outline import Outline
+from labelkit.source.outline import Outline, Packed
 from labelkit.szz.ranker import choose_among
 
 _COLUMNS = ("release", "module", "issue", "fix", "introduced_by", "lines", "function", "confidence", "fixed")
@@ -24,27 +24,33 @@ def bug_table(project: Project, labels: Labels, *, traced: bool = True) -> Table
         project.faults.of(f for f in project.fixed_files if f.fix in matched)
     )
     in_history = {fix: index for index, fix in enumerate(project.fixes.links)}
-    rows: dict[tuple, tuple] = {}
+    with_commit = cache(lambda commit: history.bits_with([commit]))
+    fixed_on, unpacked = cache(day), lru_cache(1)(Outline)
 
-    def is_in(release: ReleaseCommit, commit: str) -> bool:
-        return bool(history.bits_with([commit]) & history.bit(release))
+    @cache
+    def place_of(match: Match, outline: Packed) -> tuple[str, str]:
+        return where(match, unpacked(outline))
 
+    def row(unit: Unit, label: Label) -> tuple:
+        _, fix, introduced_by, match = label
+        facts: tuple = (None, unit.function or None, None)
+        if match:
+            # What brought the bug into a release is in that release.
+            bit = history.bit(unit.revision)
+            cause = choose_among(candidates.get(fix, ()), lambda commit: with_commit(commit) & bit)
+            introduced_by = (cause,) if cause else ()
+            outline = project.modules.source_of(unit).outline
+            facts = *place_of(match, outline), round(match.confidence * fix.confidence, 2)
+        key = unit.revision.name, unit.path, fix.issue, fix.commit.id
+        return *key, ";".join(introduced_by), *facts, fixed_on(fix.commit.committed)
+
+    rows: list[tuple] = []
     for unit in sorted(labels.buggy, key=lambda unit: (order[unit.revision], unit.path, unit.function)):
-        code = Outline(project.modules.source_of(unit).outline)
-        for _, fix, introduced_by, match in sorted(
-            labels.buggy[unit], key=lambda one: in_history.get(one.fix, 0)
-        ):
-            facts: tuple = (None, unit.function or None, None)
-            if match:
-                # What brought the bug into a release is in that release.
-                cause = choose_among(candidates.get(fix, ()), partial(is_in, unit.revision))
-                introduced_by = (cause,) if cause else ()
-                facts = *where(match, code), round(match.confidence * fix.confidence, 2)
-            key = unit.revision.name, unit.path, fix.issue, fix.commit.id
-            rows.setdefault(
-                (*key, unit.function), (*key, ";".join(introduced_by), *facts, day(fix.commit.committed))
-            )
-    return Table(_COLUMNS, list(rows.values()))
+        first: dict[tuple[str, str], Label] = {}
+        for label in sorted(labels.buggy[unit], key=lambda one: in_history.get(one.fix, 0)):
+            first.setdefault((label.fix.issue, label.fix.commit.id), label)
+        rows += [row(unit, label) for label in first.values()]
+    return Table(_COLUMNS, rows)
 
 
 def where(match: Match, code: Outline) -> tuple[str, str]:

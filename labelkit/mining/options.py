@@ -23,7 +23,7 @@ from labelkit.runtime.versions import version_key
 from labelkit.source import SOURCE_SUFFIXES
 from labelkit.source.selection import FileFilter
 from labelkit.trackers import KEYWORDS, TrackerOptions, load_issues
-from labelkit.trackers.registry import OPTIONS
+from labelkit.trackers.registry import tracker_parameters
 
 _File = str | os.PathLike[str]
 
@@ -206,10 +206,5 @@ def _settled(value: Any) -> Any:
 
 def keywords(*groups: type, tracker: Iterable[str] = KEYWORDS) -> list[inspect.Parameter]:
     """These groups' fields and these options of the trackers, as a command's parameters."""
-    types = {"text": str | None, "names": str | Sequence[str] | None, "files": _File | Sequence[_File] | None}
-    types["flag"] = bool | None
-    return [one for group in groups for one in inspect.signature(group).parameters.values()] + [
-        inspect.Parameter(one.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=types[one.takes])
-        for one in OPTIONS
-        if one.name in tracker
-    ]
+    own = [one for group in groups for one in inspect.signature(group).parameters.values()]
+    return own + tracker_parameters(tracker)

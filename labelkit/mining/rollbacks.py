@@ -13,11 +13,11 @@ from cachetools import cached
 from labelkit.fixes import FixedFile
 from labelkit.fixes.messages import reverted_commits, reverted_text, subject_of
 from labelkit.history import Commit
-from labelkit.history.log import History, Touch, list_changes
+from labelkit.history.log import History, Touch
 from labelkit.history.patches import Patch
 from labelkit.history.releases import ReleaseCommit
 from labelkit.runtime.lengths import DAY
-from labelkit.source import SOURCE_SUFFIXES, path_kind
+from labelkit.source import path_kind
 
 _LEAST_SHARE_UNDONE = 0.9
 _MOST_SECONDS_UNDECLARED = 365 * DAY
@@ -95,7 +95,7 @@ def _is_rollback(commit: Commit, undone: int, changed: int, size: int, fix: Comm
 
 
 def _all_changed_lines(commit: Commit, history: History) -> tuple[_Lines, _Lines]:
-    changes = list_changes(history.repository, [commit], SOURCE_SUFFIXES)[commit.id]
+    changes = history.changes([commit.id])[commit.id]
     pairs = [(c.old_blob, c.new_blob) for c in changes if c.old_blob and path_kind(c.path) == "product"]
     sides = [_changed_lines(patch) for patch in history.repository.blobs.patches(pairs).values()]
     return sum((old for old, _ in sides), Counter()), sum((new for _, new in sides), Counter())

@@ -81,9 +81,9 @@ def run_searches(
     for key, held in past.history.repository.cache.fill(
         "matches", wanted, compute, lambda held: isinstance(held, dict)
     ):
+        found = {} if isinstance(held, str) else {index: Match(*match) for index, match in held.items()}
         for search, unit in units_of[key]:
             if isinstance(held, str):
                 matches.undecided.update(dict.fromkeys(search.files, held))
-            else:
-                for index, match in held.items():
-                    matches.found[search.files[index]][unit] = Match(*match)
+            for index, match in found.items():
+                matches.found[search.files[index]][unit] = match

@@ -10,6 +10,7 @@ from types import NoneType, UnionType
 from typing import Any, ForwardRef, ParamSpec, TypeVar, Union, get_args, get_origin
 
 from labelkit.runtime.errors import InputError
+from labelkit.runtime.garbage import rare_garbage_collection
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -39,7 +40,8 @@ def checked(*keywords: inspect.Parameter) -> Callable[[Callable[P, R]], Callable
                 if not _fits(value, wanted := signature.parameters[name].annotation):
                     shown = type(value).__name__ if len(repr(value)) > 40 else repr(value)
                     raise InputError(f"`{name}` takes {_in_words(wanted)}, not {shown}.")
-            return function(*arguments, **options)
+            with rare_garbage_collection():
+                return function(*arguments, **options)
 
         call.__signature__ = signature  # type: ignore[attr-defined]
         return call

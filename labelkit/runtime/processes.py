@@ -4,7 +4,6 @@ The standard library's pools import the user's main script again, and lose every
 """
 
 import atexit
-import gc
 import os
 import pickle
 import signal
@@ -18,6 +17,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from labelkit.runtime.errors import InputError
+from labelkit.runtime.garbage import rare_garbage_collection
 from labelkit.runtime.scratch import remove_abandoned
 
 T = TypeVar("T")
@@ -58,11 +58,6 @@ def attempt(function: Callable[..., R], *arguments: Any) -> R | Failure:
         return function(*arguments)
     except Exception as error:
         return Failure.of(error)
-
-
-def collect_garbage_rarely() -> None:
-    """The work makes millions of small objects, and next to no cycles."""
-    gc.set_threshold(100_000, 20, 50)
 
 
 @contextmanager
@@ -240,10 +235,10 @@ def _import_path() -> list[str]:
     return [os.path.abspath(folder) for folder in sys.path]  # noqa: PTH100
 
 
+@rare_garbage_collection()
 def _serve() -> None:
     import cloudpickle
 
-    collect_garbage_rarely()
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # A user's method may print.
     os.dup2(2, 1)

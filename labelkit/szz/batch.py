@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from labelkit.datasets.tables import read_text
 from labelkit.fixes import Fix
-from labelkit.fixes.finding import FixSources
 from labelkit.fixes.listed import ListedFix, read_listed_fixes
 from labelkit.history import Commit, Repository
 from labelkit.history.commits import read_commits
@@ -148,6 +147,9 @@ def _with_issues(
     repository: Repository, items: Sequence[Item], fixes: list[Fix | InputError], issues: IssueSet
 ) -> list[Fix | InputError]:
     """Each fix with what the tracker knows of its issue. A date that the item gives wins."""
+    # Imported here, so that a run without a tracker starts sooner.
+    from labelkit.fixes.finding import FixSources
+
     listed = {
         index: ListedFix(fix.commit.id, str(item.get("issue") or "").strip())
         for index, (item, fix) in enumerate(zip(items, fixes, strict=True))

@@ -1,9 +1,7 @@
 """One object that answers every SZZ question about a repository, reading its history once."""
 
-import gc
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from math import log
@@ -70,8 +68,7 @@ class Szz:
     def trace_lines(self, requests: Sequence[LineRequest], variant: str = "ma") -> list[dict[int, Origin]]:
         """For each (commit, path, lines), the origin of each line that can be traced."""
         try:
-            with _cycle_collection_paused():
-                return self._trace(requests, VARIANTS[variant])
+            return self._trace(requests, VARIANTS[variant])
         except Exception as error:
             if not _lies_in_the_item(error):
                 raise
@@ -91,7 +88,7 @@ class Szz:
         found: dict[Fix, Introducers] = {}
         method = VARIANTS[variant]
         try:
-            with _cycle_collection_paused(), task("Fixes", len(fixes)) as advance:
+            with task("Fixes", len(fixes)) as advance:
                 if method.keep == "best" and not self._ignore_named:
                     found |= self._named(fixes, files)
                     advance(len(found))
@@ -117,9 +114,8 @@ class Szz:
 
     def evidence(self, fixes: Sequence[Fix]) -> Iterator[Evidence]:
         """What `ranked` knows of each fix, in any order, for fitting its model."""
-        with _cycle_collection_paused():
-            for cases in self._cases(fixes, VARIANTS["ranked"], None):
-                yield from gather_evidence(cases, self.lineage, self._code, self.ignored)
+        for cases in self._cases(fixes, VARIANTS["ranked"], None):
+            yield from gather_evidence(cases, self.lineage, self._code, self.ignored)
 
     @cached_property
     def ignored(self) -> set[str]:
@@ -268,15 +264,3 @@ class Szz:
 def _lies_in_the_item(error: Exception) -> bool:
     """As against a want of memory or disk, or a limit, which must stop the run."""
     return isinstance(error, GitError) or not isinstance(error, InputError | OSError | MemoryError)
-
-
-@contextmanager
-def _cycle_collection_paused() -> Iterator[None]:
-    """The walk makes millions of small objects and no cycles, so looking for cycles only costs time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

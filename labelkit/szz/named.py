@@ -37,6 +37,8 @@ _CAUSE = (
     rf"(?P<names>{_ID})[)\]`',]* (?:which |has |had )?(?:broke|breaks|regressed|forgot|accidentally"
     rf"|inadvertently|mistakenly|incorrectly|wrongly|(?:introduced|caused) (?:\w+ ){{0,3}}{_FAULT})",
 )
+# Each of those needs a commit's id or one of these words, which are far quicker to look for.
+_MAY_BLAME = re.compile(rf"{_ID}|caused|broke|regress|fallout|introduce", re.IGNORECASE)
 _DENIAL = re.compile(r"(?:\bnot|n't|\bnever) (?:(?:an?|the|been|\w+ly) )*(?:\w+ )?$", re.IGNORECASE)
 _NAME = re.compile(rf"{_ID}|{_TICKET}", re.IGNORECASE)
 _ANY_ID = re.compile(_ID, re.IGNORECASE)
@@ -90,11 +92,11 @@ def named_causes(
 
 def blamed_names(message: str) -> list[str]:
     """The commit ids, pull requests and issue keys that a message gives as the cause, as it spells them."""
-    if not _NAME.search(message):
+    if not (_NAME.search(message) and _MAY_BLAME.search(message)):
         return []
     names = []
     for sentence in _SENTENCE_END.split(_SUBJECT_AFTER_ID.sub(r"\1", _ADDRESS.sub(r"\1", message))):
-        if _NAME.search(sentence):
+        if _NAME.search(sentence) and _MAY_BLAME.search(sentence):
             # What a quoted subject blames is the cause of another bug.
             text = " ".join(_QUOTED.sub(_unless_a_name, sentence).split())
             for found in (found for pattern in _CAUSE for found in re.finditer(pattern, text, re.IGNORECASE)):

@@ -1,12 +1,15 @@
 """The trackers that labelkit knows, and the options that say where a project's issues are."""
 
+import inspect
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pkgutil import resolve_name
 from typing import Any
 
 from labelkit.trackers.issue import Issue
 from labelkit.trackers.tracker import Mentions, Option, Tracker
+
+_File = str | os.PathLike[str]
 
 _CLASSES = (
     "labelkit.trackers.jira:Jira",
@@ -49,6 +52,21 @@ OPTIONS = (
 KEYWORDS = tuple(option.name for option in OPTIONS)
 PROJECT_KEYWORDS = tuple(option.name for option in OPTIONS if not option.shared)
 SHARED_KEYWORDS = tuple(option.name for option in OPTIONS if option.shared)
+
+
+def tracker_parameters(names: Iterable[str] = KEYWORDS) -> list[inspect.Parameter]:
+    """These options, as a command's parameters."""
+    types = {
+        "text": str | None,
+        "names": str | Sequence[str] | None,
+        "files": _File | Sequence[_File] | None,
+        "flag": bool | None,
+    }
+    return [
+        inspect.Parameter(one.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=types[one.takes])
+        for one in OPTIONS
+        if one.name in names
+    ]
 
 
 class TrackerOptions(dict[str, Any]):
