@@ -23,6 +23,7 @@ from labelkit.history.aliases import unit_name
 from labelkit.history.releases import ReleaseCommit, refuse_shared_commits
 from labelkit.mining.coverage import WEAKER_EVIDENCE, Coverage
 from labelkit.mining.evidence import bug_table
+from labelkit.mining.foresight import Needs
 from labelkit.mining.labels import Labeller, Labels, NotApplicable
 from labelkit.mining.levels import LEVELS, WHOLE_NUMBERS, FileLevel, MethodLevel
 from labelkit.mining.maturity import Maturity
@@ -220,7 +221,8 @@ def label_repository(
     if not features:
         refuse_shared_commits(timeline.releases, scope.release or ())
     sources = options.fix_sources(repository)
-    kind = options.rows.level
+    kind, by_content = options.rows.level, "content" in labellers
+    needs = Needs(faults=by_content, introducers=(by_content and features) or "szz" in labellers)
     project = read_project(
         repository,
         timeline,
@@ -230,7 +232,7 @@ def label_repository(
         features=features,
         jobs=jobs,
         level=kind,
-        traced=features,
+        needs=needs,
     )
     level = LEVELS[kind](project)
     if not any(level.parts(source) for rows in project.modules.rows for source in rows.values()):

@@ -112,7 +112,7 @@ def file_past(
     touches = history.files.behind(path, history.containment, history.bit(release))
     changes = [Change(commit, change.added, change.deleted) for commit, change in touches]
     old_names = {name for _, change in touches for name in change[:2] if name} - {path}
-    return Activity.of(changes, history, history.bit(previous)), tuple(old_names)
+    return Activity.of(changes, history, history.bit(previous)), tuple(sorted(old_names))
 
 
 def bugs_known_at(release: ReleaseCommit, fixes: Iterable[Fix], history: History) -> list[Fix]:

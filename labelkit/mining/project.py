@@ -12,7 +12,7 @@ from labelkit.history import Repository
 from labelkit.history.log import History, Timeline
 from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.faults import Faults
-from labelkit.mining.foresight import foresee
+from labelkit.mining.foresight import Needs, foresee
 from labelkit.mining.options import Rules
 from labelkit.mining.origins import Origins
 from labelkit.mining.units import Modules, Unit
@@ -78,19 +78,16 @@ def read_project(
     jobs: int | None,
     may_be_early: bool = False,
     level: str = "file",
-    traced: bool = False,
+    needs: Needs = Needs(),  # noqa: B008
 ) -> Project:
-    """With `features`, also what only the metrics need. With `may_be_early`, no fix need be known.
-
-    `traced` says that the bugs' introducers will be asked for, which then takes less time.
-    """
+    """With `features`, also what only the metrics need. With `may_be_early`, no fix need be known."""
     analyser = Analyser(repository.blobs.read, repository.cache, jobs, with_tests=files.include_tests)
     count_lines = features and level == "file"
     with History(
         repository, timeline, SOURCE_SUFFIXES, tips=sources.commits, count_lines=count_lines, jobs=jobs
     ) as history:
         fixes = find_fixes(history, sources.link(history, may_be_early=may_be_early))
-        later = partial(foresee, history, fixes.files, traced)
+        later = partial(foresee, history, fixes.files, needs)
         modules = Modules(history, analyser, files, measure=level if features else None, foresee=later)
         return Project(history, fixes, analyser, rules, modules)
 

@@ -12,6 +12,7 @@ import labelkit
 from labelkit.commands.publishing import output_files
 from labelkit.history import Repository
 from labelkit.runtime.cache import Cache, cache_folder
+from labelkit.source.analysis import Analyser
 from tests.support.cart import CART, FAULTY, FIXED, TAX, TAX_CODE, extended
 
 
@@ -36,6 +37,25 @@ def test_only_new_keys_are_computed():
     assert dict(Cache("shop").fill("double", [1, 2], double)) == {1: 2, 2: 4}
     assert dict(Cache("shop").fill("double", [2, 3], double)) == {2: 4, 3: 6}
     assert asked == [[1, 2], [3]]
+
+
+def test_a_scheduled_analysis_is_done_with_the_first_and_its_blob_is_read_once():
+    read = []
+
+    def blobs(wanted):
+        read.extend(wanted)
+        return ((blob, blob.encode()) for blob in wanted)
+
+    def twice(path, content):
+        return content * 2
+
+    def size(path, content):
+        return len(content)
+
+    analyser, job = Analyser(blobs, Cache("shop"), 1), ("a.py", "abc")
+    assert analyser.analyse(twice, [job], None, schedule={(size, job): 0}) == {job: b"abcabc"}
+    assert analyser.analyse(size, [job], None) == {job: 3}
+    assert read == ["abc"]
 
 
 def test_a_warm_run_after_a_new_release_equals_a_cold_one(shop, tmp_path, monkeypatch):

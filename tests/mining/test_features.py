@@ -1,6 +1,16 @@
+import random
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 import labelkit
-from labelkit.mining.features import FEATURES, PROCESS_FEATURES
+from labelkit.history import Repository
+from labelkit.history.log import History, Timeline
+from labelkit.history.releases import ReleaseCommit
+from labelkit.mining.features import FEATURES, PROCESS_FEATURES, FilePasts, file_past
 from tests.support.cart import CART, FAULTY, FIXED, TAX, TAX_CODE, commented, extended
+from tests.support.random_history import build_history
+from tests.support.repos import RepoBuilder
 
 MOVED = "core/" + CART
 
@@ -106,3 +116,21 @@ def test_missing_blobs_are_named_and_the_rest_is_measured(repo):
     result = labelkit.mine(repo, jobs=1)
     assert result.data.set_index("module").loc[TAX, "lines_added"] == 9
     assert result.summary["skipped"]["files"] == {CART: "its content is not in the repository"}
+
+
+@settings(max_examples=40)
+@given(seed=st.integers(0, 2**32))
+def test_a_past_that_is_carried_over_equals_one_that_is_worked_out(tmp_path_factory, seed):
+    dice, repo = random.Random(seed), RepoBuilder(tmp_path_factory.mktemp("random") / "history")
+    trees = build_history(dice, repo)
+    with Repository(repo) as repository:
+        commits = repository.resolve(list(trees))
+        releases = [ReleaseCommit(name, name, commit, 0) for name, commit in zip(trees, commits, strict=True)]
+        with History(repository, Timeline(releases), [""], count_lines=True, jobs=1) as history:
+            pasts, previous = FilePasts(history), None
+            for release in releases + dice.sample(releases, 5):
+                previous = dice.choice([previous, previous, previous, None, dice.choice(releases)])
+                paths = trees[release.name]
+                expected = {path: file_past(history, release, previous, path) for path in paths}
+                assert pasts.of(release, previous, paths) == expected
+                previous = release

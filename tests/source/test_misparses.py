@@ -54,6 +54,7 @@ def features(path, text):
             2,
             3,
         ),
+        ("rs", "fn f() -> R {\n let a = try!(b());\n if a { try!(c()); }\n}\nfn g() {}", 2, 3),
         ("js", "function f() {\n a = 1 2 ** * 3;\n if (a) b();\n}\nfunction g() {}", 2, 3),
     ],
 )

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.versions_agreement import facts
 from labelkit.source import boundaries, code, parse, versions
-from labelkit.source.versions import parse_version
+from labelkit.source.versions import parse_cheaply, parse_version, parse_whole
 
 BASKETS = sorted((Path(__file__).parents[2] / "fixtures/source/languages").iterdir())
 STRAY_LINES = [
@@ -78,6 +78,19 @@ def test_random_edits_are_read_as_whole_files_are(basket):
         assert_read_alike(basket.name, text, changed)
         if not parse(basket.name, changed).misparsed:
             text = changed
+
+
+@pytest.mark.parametrize("basket", BASKETS, ids=lambda path: path.suffix)
+def test_a_version_is_read_alike_whatever_was_asked_of_those_before_it(basket):
+    chance, text = random.Random(basket.suffix), long_file(basket, 6)
+    for _ in range(60):
+        if not parse(basket.name, changed := edited(text, chance)).misparsed:
+            text = changed
+        code = chance.choice([parse_version, parse_version, parse_whole, parse_cheaply])(basket.name, text)
+        for name in chance.sample(["lines", "located"], chance.randrange(3)):
+            assert getattr(code.unstyled, name) == getattr(parse(basket.name, text).unstyled, name)
+        if chance.random() < 0.3:
+            assert code.functions == parse(basket.name, text).functions
 
 
 @pytest.mark.parametrize("basket", BASKETS, ids=lambda path: path.suffix)

@@ -110,19 +110,20 @@ def test_lines_that_were_joined_past_a_comment_keep_their_origin(repo, blamed):
 
 
 @settings(max_examples=400)
-@given(st.randoms(use_true_random=False), st.sampled_from(["a.java", "a.js", "a.py"]))
-def test_the_shortcut_rules_out_no_line_that_parsing_finds_relaid(dice, path):
+@given(st.randoms(use_true_random=False), st.sampled_from(["a.java", "a.js", "a.py"]), st.booleans())
+def test_the_shortcut_rules_out_no_line_that_parsing_finds_relaid(dice, path, plain):
     def laid_out(statements):
         comments = [" # note\n"] if path == "a.py" else [" // note\n", " /* a # b */ ", " /* one\n two */ "]
-        gaps = [" ", " ", " ", "\n", "\n    ", *comments]
+        gaps = [" ", " ", " ", "\n", "\n    ", *comments[: 1 if plain else None]]
         return "".join(
             "".join(word.replace("'", dice.choice("'\"")) + dice.choice(gaps) for word in statement.split())
             + dice.choice([")\n", ");\n", ",)\n"])
             for statement in statements
         ).encode()
 
+    middle = "y" if plain else "'y#'"
     statements = [
-        f"call{dice.randrange(4)}( x , 'y#' , {dice.randrange(3)}" for _ in range(dice.randint(1, 6))
+        f"call{dice.randrange(4)}( x , {middle} , {dice.randrange(3)}" for _ in range(dice.randint(1, 6))
     ]
     old = [laid_out([statement]) for statement in statements]
     new = [
@@ -136,6 +137,20 @@ def test_the_shortcut_rules_out_no_line_that_parsing_finds_relaid(dice, path):
     relaid = {line for region in regions(patch) for line in same_code(region, old_code, new_code)}
     added = patch.added().keys()
     assert relaid & added <= maybe_relaid(path, patch, added, old.splitlines)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "hopeful"),
+    [
+        (b"write(value, spec, width);", b"write(value, spec);", set()),
+        (b"if (a && b) { // both", b"if (a) { // one", set()),
+        (b"if (a) // why\n  stop();", b"if (a) stop();", {0}),
+        (b"write(value, spec);", b"write(value,\n  spec);", {0, 1}),
+    ],
+)
+def test_the_shortcut_rules_out_a_line_that_is_only_part_of_an_old_one(old, new, hopeful):
+    patch = Patch(b"\n".join(diff_bytes(unified_diff, old.splitlines(), new.splitlines(), n=0, lineterm=b"")))
+    assert maybe_relaid("a.c", patch, patch.added(), old.splitlines) == hopeful
 
 
 def test_comments_and_layout_in_the_fix_blame_nobody(repo, blamed):
