@@ -16,14 +16,17 @@ _SUBJECT_WORDS, _BODY_WORDS = 30, 70
 _MOST_LINES = 400
 
 # Trailers, credits, and the check lists of a pull request's template say nothing of the change.
+# This pattern and the next first look ahead for what they can start with, which is far quicker.
 _BOILERPLATE = re.compile(
+    r"(?:^|(?=[h<(])|\b(?=[cpsrt]))(?:"
     r"^[ \t]*(?:[\w-]+-(?:by|id)|author|(?:submitted|obtained|reviewed) \w+|cvs|cc|r\?|[-*] \[.\]|##+ )[: ].*"
     r"|^.*\[\w[^\]\n|]*\|[^\]\n]*\].*|https?://\S+|<[^>\n]*>|\(cherry picked.*"
     r"|(?:\b(?:contributed|patch|submitted|provided|reported) (?:by|from)|\bthanks to)\b[^.\n]*"
-    r"|\([^()\n]* via \S+\)",
+    r"|\([^()\n]* via \S+\))",
     re.I | re.M,
 )
 _REFERENCE = re.compile(
+    r"(?=[A-Z#bcfgr])"
     r"(\b(?i:(?:bug ?)?fix(?:e[sd])?|close[sd]?|resolve[sd]?)\b[: ]{0,2}(?:(?:for|issue|bug) ){0,2})?"
     r"(?:\b(?!UTF|SHA|ISO|CVE)[A-Z][A-Z\d]+-\d+|(?:\bgh-|#)\d+)\b"
 )
@@ -37,70 +40,76 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
 
 # Words of one meaning share a weight, so that the rare ones count too.
 _WORD_CLASSES = {
-    name: re.compile(rf"\b(?:{words})\b")
-    for name, words in {
-        "fix": r"(?:bug|hot)?fix(?:e[sd]|ing)?|repair\w*|solve[sd]?|resolved|work ?around",
-        "bug": r"bugs?|buggy|defects?|regressions?|problems?|glitch|mistakes?|oops",
-        "failure": r"crash\w*|seg ?faults?|segv|npes?|null ?pointer\w*|null (?:deref\w+|ref\w+)|panic\w*"
-        r"|hangs?|hanging|dead ?lock\w*|races?|leak\w*|(?:over|under)(?:flow|run|read)\w*|infinite|endless"
-        r"|stuck|corrupt\w*|off[ -]by[ -]one|use[ -]after[ -]free|double[ -]free"
-        r"|out[ -]of[ -](?:bounds?|range|memory)|uninitiali[sz]ed|undefined behaviou?r|division by zero"
-        r"|data loss|oom|[a-z]{1,5}oobe?",
-        "security": r"vulnerab\w+|xss|injection|denial of service|redos|traversal|cve|ghsa|exploit\w*",
-        "wrong": r"wrong\w*|incorrect\w*|invalid|bad|broken?|breaks|erroneous\w*|improper\w*"
-        r"|inconsistent\w*|unexpected\w*|spurious\w*|accidental\w*|mistaken\w*|bogus|faulty|mismatch\w*"
-        r"|malformed|stale|garbled",
-        "fails": r"fail(?:s|ed|ing|ures?)?|throws|thrown|errors?|\w+(?:exception|error)|exceptions?|causes?"
-        r"|caused",
-        "does not": r"(?:does|is|are|was|were|did|can|could|will|wo|ca) ?n[o']?t|unable|never"
-        r"|not (?:being|\w+ed|\w+ing)",
-        "lost": r"missing|miss(?:es|ed)|lost|los(?:es|ing)|ignore[sd]|forgot\w*|twice|duplicated?|truncated",
-        "rightly": r"correct(?:ly|ed|s)?|proper(?:ly)?|right|actually|really",
-        "guard": r"avoid\w*|prevent\w*|guard\w*|ensure[sd]?|make sure|protect\w*|handl(?:e[sd]?|ing)|catch"
-        r"|check(?:ed)?",
-        "keep": r"preserve[sd]?|respect\w*|honou?r\w*|restore[sd]?|reset|escap\w+|close|don'?t|do not|stop",
-        "should": r"should\w*|must|needs? to",
-        "case": r"when|if|unless|after|while|(?:corner|edge|some|certain) cases?",
-        "empty": r"null|nil|none|empty|zero|negative",
-        "feature": r"add(?:s|ed|ing)?|support\w*|implement\w*|introduc\w+|new|allow\w*|enabl\w+"
-        r"|provide[sd]?|expos\w+|features?|options?|ability|configurable|initial|creat(?:e|ed)",
-        "tidy": r"refactor\w*|renam\w+|mov(?:e[sd]?|ing)|clean\w*|tidy|simplif\w+|extract\w*"
-        r"|reorgani[sz]\w+|rework\w*|unused|unnecessary|redundant|unneeded|dead code|deprecat\w+"
-        r"|inline[sd]?|polish\w*|cosmetic|nits?|final|consolidat\w+|split|migrat\w+|moderni[sz]\w+"
-        r"|generics?",
-        "better": r"improv\w+|optimi[sz]\w+|speed\w*|faster|perf|performance|better|enhanc\w+|reduc\w+"
-        r"|efficien\w+",
-        "prose": r"typos?|spell\w*|grammar|wording|\w*docs?|document\w*|docstrings?|comments?|readme"
-        r"|change ?log|licen[cs]e\w*|copyright|links?|examples?|notes?",
-        "tool": r"(?:re)?format(?:ting|ted|ter)|reformat|\w*fmt|white ?spaces?|indent\w*|\w*style"
-        r"|\w*lint\w*|flake8|pep ?8|mypy|pyright|ruff|clippy|pmd|sonar\w*|(?:find|spot) ?bugs|warnings?"
-        r"|warns?|imports?|typing|annotations?|type hints?|prettier|rustfix|codemod|cargo fix"
-        r"|go (?:fix|vet)|autofix\w*|auto-fix\w*",
-        "build": r"builds?|compil\w+|ci|travis|merge|rebase|conflicts?|review|feedback|msrv|linker",
-        "test": r"\w*tests?|testing|specs?|flaky|coverage|benchmarks?",
-        "version": r"bump\w*|upgrad\w+|updat\w+|release|version|deps|dependenc\w+",
-    }.items()
+    "fix": r"(?:bug|hot)?fix(?:e[sd]|ing)?|repair\w*|solve[sd]?|resolved|work ?around",
+    "bug": r"bugs?|buggy|defects?|regressions?|problems?|glitch|mistakes?|oops",
+    "failure": r"crash\w*|seg ?faults?|segv|npes?|null ?pointer\w*|null (?:deref\w+|ref\w+)|panic\w*"
+    r"|hangs?|hanging|dead ?lock\w*|races?|leak\w*|(?:over|under)(?:flow|run|read)\w*|infinite|endless"
+    r"|stuck|corrupt\w*|off[ -]by[ -]one|use[ -]after[ -]free|double[ -]free"
+    r"|out[ -]of[ -](?:bounds?|range|memory)|uninitiali[sz]ed|undefined behaviou?r|division by zero"
+    r"|data loss|oom|[a-z]{1,5}oobe?",
+    "security": r"vulnerab\w+|xss|injection|denial of service|redos|traversal|cve|ghsa|exploit\w*",
+    "wrong": r"wrong\w*|incorrect\w*|invalid|bad|broken?|breaks|erroneous\w*|improper\w*"
+    r"|inconsistent\w*|unexpected\w*|spurious\w*|accidental\w*|mistaken\w*|bogus|faulty|mismatch\w*"
+    r"|malformed|stale|garbled",
+    "fails": r"fail(?:s|ed|ing|ures?)?|throws|thrown|errors?|\w+(?:exception|error)|exceptions?|causes?"
+    r"|caused",
+    "does not": r"(?:does|is|are|was|were|did|can|could|will|wo|ca) ?n[o']?t|unable|never"
+    r"|not (?:being|\w+ed|\w+ing)",
+    "lost": r"missing|miss(?:es|ed)|lost|los(?:es|ing)|ignore[sd]|forgot\w*|twice|duplicated?|truncated",
+    "rightly": r"correct(?:ly|ed|s)?|proper(?:ly)?|right|actually|really",
+    "guard": r"avoid\w*|prevent\w*|guard\w*|ensure[sd]?|make sure|protect\w*|handl(?:e[sd]?|ing)|catch"
+    r"|check(?:ed)?",
+    "keep": r"preserve[sd]?|respect\w*|honou?r\w*|restore[sd]?|reset|escap\w+|close|don'?t|do not|stop",
+    "should": r"should\w*|must|needs? to",
+    "case": r"when|if|unless|after|while|(?:corner|edge|some|certain) cases?",
+    "empty": r"null|nil|none|empty|zero|negative",
+    "feature": r"add(?:s|ed|ing)?|support\w*|implement\w*|introduc\w+|new|allow\w*|enabl\w+"
+    r"|provide[sd]?|expos\w+|features?|options?|ability|configurable|initial|creat(?:e|ed)",
+    "tidy": r"refactor\w*|renam\w+|mov(?:e[sd]?|ing)|clean\w*|tidy|simplif\w+|extract\w*"
+    r"|reorgani[sz]\w+|rework\w*|unused|unnecessary|redundant|unneeded|dead code|deprecat\w+"
+    r"|inline[sd]?|polish\w*|cosmetic|nits?|final|consolidat\w+|split|migrat\w+|moderni[sz]\w+"
+    r"|generics?",
+    "better": r"improv\w+|optimi[sz]\w+|speed\w*|faster|perf|performance|better|enhanc\w+|reduc\w+"
+    r"|efficien\w+",
+    "prose": r"typos?|spell\w*|grammar|wording|\w*docs?|document\w*|docstrings?|comments?|readme"
+    r"|change ?log|licen[cs]e\w*|copyright|links?|examples?|notes?",
+    "tool": r"(?:re)?format(?:ting|ted|ter)|reformat|\w*fmt|white ?spaces?|indent\w*|\w*style"
+    r"|\w*lint\w*|flake8|pep ?8|mypy|pyright|ruff|clippy|pmd|sonar\w*|(?:find|spot) ?bugs|warnings?"
+    r"|warns?|imports?|typing|annotations?|type hints?|prettier|rustfix|codemod|cargo fix"
+    r"|go (?:fix|vet)|autofix\w*|auto-fix\w*",
+    "build": r"builds?|compil\w+|ci|travis|merge|rebase|conflicts?|review|feedback|msrv|linker",
+    "test": r"\w*tests?|testing|specs?|flaky|coverage|benchmarks?",
+    "version": r"bump\w*|upgrad\w+|updat\w+|release|version|deps|dependenc\w+",
 }
+_CLASS_PATTERNS = {name: re.compile(rf"\b(?:{words})\b") for name, words in _WORD_CLASSES.items()}
+_ALTERNATIVES = re.findall(r"(?:\([^()]*\)|[^|()])+", "|".join(_WORD_CLASSES.values()))
+_PHRASES = "|".join(one for one in _ALTERNATIVES if re.search(r"[ ']|\w\w-", one))
+_PHRASE = re.compile(rf"\b(?=({_PHRASES})\b)")
+_WORD = re.compile(r"\w+")
 _UPKEEP = {"tidy", "better", "tool", "build"}
-_TOOL_RUN = re.compile(r"\b(?:cargo|go|gradle|dart) (?:tool )?fix\b|(?<!\w)--fix\b", re.I)
+_TOOL_RUN = re.compile(r"(?=[-cdg])(?:\b(?:cargo|go|gradle|dart) (?:tool )?fix|(?<!\w)--fix)\b", re.I)
 _WARNING_FLAG = re.compile(r"(?<!\w)-W[a-z][\w=-]+")
+# A class is a set of tokens, which are counted anyway, or a pattern, or both.
 _CODE_CLASSES = {
-    name: re.compile(pattern, re.M)
-    for name, pattern in {
-        "condition": r"\b(?:if|elif|unless)\b",
-        "operator": r"&&|\|\||\b(?:and|or)\b",
-        "null": r"\b(?:null|NULL|nil|None|nullptr|undefined)\b",
-        "comparison": r"[=!]=| [<>]=? ",
-        "handler": r"\b(?:try|catch|except|finally|rescue|defer)\b",
-        "raise": r"\b(?:throw|raise|panic)\b",
-        "exit": r"\b(?:return|break|continue)\b",
-        "definition": r"^\s*(?:(?:public|protected|private|static|pub|export)\b"
-        r"|(?:async )?(?:def|func|fn|fun|function) )",
-        "type": r"\b(?:class|interface|struct|enum|trait) [A-Z]",
-        "import": r"^\s*(?:import|use|using|from|# ?include)\b",
-        "annotation": r"^\s*(?:@|#\[)",
-        "log": r"(?i:\blog(?:ger)?\.|\bprint)",
-        "size": r"(?i:\b(?:len|length|size|isempty|min|max)\b)| [-+] 1\b",
+    name: (tokens.split(), re.compile(pattern) if pattern else None)
+    for name, (tokens, pattern) in {
+        "condition": ("if elif unless", ""),
+        "operator": ("and or", r"&&|\|\|"),
+        "null": ("null NULL nil None nullptr undefined", ""),
+        "comparison": ("", r"[=!]=| [<>]=? "),
+        "handler": ("try catch except finally rescue defer", ""),
+        "raise": ("throw raise panic", ""),
+        "exit": ("return break continue", ""),
+        "definition": (
+            "",
+            r"\n(?:(?:public|protected|private|static|pub|export)\b"
+            r"|(?:async )?(?:def|func|fn|fun|function) )",
+        ),
+        "type": ("", r"(?=[ciset])\b(?:class|interface|struct|enum|trait) [A-Z]"),
+        "import": ("", r"\n(?:import|use|using|from|# ?include)\b"),
+        "annotation": ("", r"\n(?:@|#\[)"),
+        "log": ("", r"(?=[lLpP])(?i:\blog(?:ger)?\.|\bprint)"),
+        "size": ("", r"(?=[lLsSiImM ])(?:(?i:\b(?:len|length|size|isempty|min|max)\b)| [-+] 1\b)"),
     }.items()
 }
 _COMMENT = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$)|#(?:\s|$)|$)")
@@ -164,7 +173,7 @@ def change_features(change: Change) -> Features:
     hunks = [hunk for hunk in change.hunks if not _INLINE_TEST.search("\n".join(hunk[1][:_MOST_LINES]))]
     code = [sides for hunk in hunks if any(sides := [_code(lines) for lines in hunk])]
     removed, added = ([line for hunk in code for line in hunk[side]] for side in (0, 1))
-    old, new = (_STRING.sub('""', "\n".join(lines[:_MOST_LINES])) for lines in (removed, added))
+    old, new = (_STRING.sub('""', "\n".join(["", *lines[:_MOST_LINES]])) for lines in (removed, added))
     old_tokens, new_tokens = Counter(_CODE_TOKEN.findall(old)), Counter(_CODE_TOKEN.findall(new))
     lost, gained = (old_tokens - new_tokens).total(), (new_tokens - old_tokens).total()
     files = change.files + Counter(test=len(hunks) < len(change.hunks))
@@ -183,8 +192,11 @@ def change_features(change: Change) -> Features:
         "repeats an edit": 1 - len({(*hunk[0], "", *hunk[1]) for hunk in code}) / len(code) if code else 0,
         "small with a test": files["test"] and 0 < len(added) <= 25 and not files["new"],
     }
-    for name, pattern in _CODE_CLASSES.items():
-        before, after = len(pattern.findall(old)), len(pattern.findall(new))
+    for name, (tokens, pattern) in _CODE_CLASSES.items():
+        before, after = (
+            sum(map(counts.__getitem__, tokens)) + (len(pattern.findall(text)) if pattern else 0)
+            for text, counts in ((old, old_tokens), (new, new_tokens))
+        )
         features[f"more {name}"] = log1p(max(after - before, 0))
         features[f"less {name}"] = log1p(max(before - after, 0))
         features[f"share of {name}"] = min(
@@ -206,10 +218,16 @@ def _code(lines: list[str]) -> list[str]:
     return [line.strip()[:300] for line in lines if not _COMMENT.match(line)]
 
 
-@lru_cache(1 << 10)
 def _classes(text: str) -> list[str]:
+    """Words repeat from message to message, so each is looked up once."""
     lower = text.lower()
-    return [name for name, words in _WORD_CLASSES.items() if words.search(lower)]
+    found = set().union(*map(_classes_of_term, _WORD.findall(lower) + _PHRASE.findall(lower)))
+    return [name for name in _WORD_CLASSES if name in found]
+
+
+@lru_cache(1 << 15)
+def _classes_of_term(term: str) -> tuple[str, ...]:
+    return tuple(name for name, pattern in _CLASS_PATTERNS.items() if pattern.search(term))
 
 
 def _words(text: str) -> list[str]:

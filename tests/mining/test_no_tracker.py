@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import labelkit
-from labelkit.fixes import by_message, fix_model
+from labelkit.fixes import by_message, commit_features, fix_model
 from labelkit.fixes.changelog import line_kinds
 from labelkit.fixes.commit_change import read_changes
 from labelkit.fixes.finding import find_fixes
@@ -225,3 +225,16 @@ def test_mine_gives_the_confidence(repo):
     repo.commit("Fix it", {CART: extended(FIXED)})
     sure, unsure = labelkit.mine(repo, jobs=1).fixes["confidence"]
     assert 1 >= sure > 0.9 > unsure >= 0.6
+
+
+TERMS = (
+    "fix bug work around off-by-one out of range does not isn't can't not being don't do make sure needs to"
+    " corner case dead code lock type hints go vet auto-fix ValueError javadoc pep 8 null pointer the a , . -"
+)
+
+
+@given(st.lists(st.sampled_from(TERMS.split()), max_size=12), st.integers(0, len(TERMS.split())))
+def test_classes_found_word_by_word_are_those_of_the_whole_text(words, start):
+    text = " ".join([*words, *TERMS.split()[start : start + 4]])
+    patterns = commit_features._CLASS_PATTERNS.items()
+    assert commit_features._classes(text) == [name for name, one in patterns if one.search(text.lower())]
