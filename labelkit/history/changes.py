@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from sys import intern
 from typing import NamedTuple
 
 from labelkit.history.git import LITTLE_MEMORY, MAX_CHANGED_FILES, Git, GitError, GitProcess, decode, encode
@@ -15,6 +16,8 @@ _RENAME_RECORD = re.compile(r":(\d{6}) (\d{6}) (\w++) (\w++) R\d++\0([^\0]++)\0(
 _WHOLE_RECORD = re.compile(rb":[^\0]++\0[^\0]*+\0")
 _END_OF_DIFF = "~labelkit~end~of~diff~5f0c9e27d1b84a63~"
 _PAIRS_AT_ONCE = 256
+# git never frees the commits and trees that it has met.
+_PAIRS_A_PROCESS = 20_000
 
 Pair = tuple[str, str | None]
 """A commit and the parent to compare it with, if it has one; or an old tree and a new one."""
@@ -53,7 +56,7 @@ class Differ:
     def __init__(self, git: Git, *options: str, settings: Sequence[str] = LITTLE_MEMORY) -> None:
         self._git = git
         command = ("diff-tree", "--stdin", "-r", "--root", "--no-commit-id", *options)
-        self._process = GitProcess(git, *settings, *command)
+        self._process = GitProcess(git, *settings, *command, most_requests=_PAIRS_A_PROCESS)
 
     def diffs(self, pairs: Sequence[Pair]) -> Iterator[bytes]:
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
@@ -143,8 +146,8 @@ def parse_listing(listing: str, file_names: Container[str] | None = None) -> lis
     records, counts = [], {}
     for field in fields:
         if field[0] == ":":
-            old_path = next(fields)
-            records.append((field, old_path, next(fields) if field[-4] == "R" else old_path))
+            old_path = intern(next(fields))
+            records.append((field, old_path, intern(next(fields)) if field[-4] == "R" else old_path))
         else:
             added, deleted, path = field.split("\t", 2)
             if not path:
@@ -171,7 +174,10 @@ def raw_records(listing: str) -> Records:
 def regular_blobs(record: str) -> tuple[str | None, str | None]:
     """A raw record's old and new blob, with None for anything but a regular file."""
     old_mode, new_mode, old, new, _ = record.split(" ")
-    return old if old_mode.startswith(":100") else None, new if new_mode.startswith("100") else None
+    return (
+        intern(old) if old_mode.startswith(":100") else None,
+        intern(new) if new_mode.startswith("100") else None,
+    )
 
 
 def file_name(path: str) -> str:

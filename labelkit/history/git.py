@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from io import BufferedReader
+from math import inf
 from tempfile import TemporaryFile
 from typing import IO, NoReturn, cast
 
@@ -200,9 +201,11 @@ class Git:
 class GitProcess:
     """A git command that answers batch after batch. It starts when first asked, and ends with this object."""
 
-    def __init__(self, git: Git, *arguments: str) -> None:
+    def __init__(self, git: Git, *arguments: str, most_requests: float = inf) -> None:
+        """After `most_requests` a new process takes over, for a command whose memory only grows."""
         self._git = git
         self._arguments = arguments
+        self._most_requests, self._answered = most_requests, 0
 
     def lines(self, requests: Sequence[str]) -> list[str]:
         """The answers of a command that prints one line for each request."""
@@ -237,6 +240,7 @@ class GitProcess:
 
     def stop(self) -> None:
         """End the process. The next request starts another."""
+        self._answered = 0
         if running := self.__dict__.pop("_running", None):
             _stop(*running)
 
@@ -250,6 +254,9 @@ class GitProcess:
         return process, errors
 
     def _send(self, requests: Sequence[str]) -> BufferedReader:
+        if self._answered > self._most_requests:
+            self.stop()
+        self._answered += len(requests)
         process, text = self._running[0], _as_input(requests)
         if len(text) <= _PIPE_BYTES:
             _write(process, text)

@@ -6,6 +6,7 @@ History is read only as far back as a question takes.
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from sys import intern
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -32,6 +33,13 @@ class Revision(NamedTuple):
     @property
     def file(self) -> FileAt:
         return FileAt(self.commit, self.path, self.blob)
+
+
+class Footprint(NamedTuple):
+    """The paths that a commit changed against its first parent, and how many of them it added."""
+
+    paths: frozenset[str]
+    added: int
 
 
 class _Stretch(NamedTuple):
@@ -83,7 +91,7 @@ class RevisionIndex:
 # Watching a few paths is several times cheaper than watching all, but each new set reads history anew.
 _MOST_WATCHED_PATHS = 24
 _MOST_WATCHED_SETS = 6
-_KEPT_RECORDS = 200_000
+_KEPT_RECORDS = 100_000
 
 
 class Lineage:
@@ -104,6 +112,7 @@ class Lineage:
         self._watched_sets = 0
         self._sources: dict[Revision, list[FileAt]] = {}
         self._earlier: dict[Revision, list[Revision]] = {}
+        self._footprints: dict[str, Footprint] = {}
         self._listings: LRUCache[str, Records] = LRUCache(
             _KEPT_RECORDS, lambda records: min(len(records) + 1, _KEPT_RECORDS)
         )
@@ -133,6 +142,13 @@ class Lineage:
         for (commit, _), records in zip(new, self.trees.records(new), strict=True):
             found[commit] = self._listings[commit] = records
         return found
+
+    def footprints(self, commits: Collection[str]) -> dict[str, Footprint]:
+        """They are far smaller than listings, so all are kept."""
+        for commit, records in self.listings(id for id in commits if id not in self._footprints).items():
+            paths = frozenset([intern(path) for _, path in records])
+            self._footprints[commit] = Footprint(paths, sum(record[-1] == "A" for record, _ in records))
+        return {commit: self._footprints[commit] for commit in commits}
 
     def recent_edits(self, latest: Revision, count: int) -> list[Revision]:
         """The newest revisions up to `latest` that changed the content and are not merges."""

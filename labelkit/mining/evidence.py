@@ -23,6 +23,7 @@ def bug_table(project: Project, labels: Labels, *, traced: bool = True) -> Table
     candidates = project.origins.candidates(
         project.faults.of(f for f in project.fixed_files if f.fix in matched)
     )
+    project.origins.free_memory()
     in_history = {fix: index for index, fix in enumerate(project.fixes.links)}
     with_commit = cache(lambda commit: history.bits_with([commit]))
     fixed_on, unpacked = cache(day), lru_cache(1)(Outline)

@@ -25,6 +25,10 @@ class Origins:
     def _szz(self) -> Szz:
         return Szz(self._history.repository, self._history, self._analyser)
 
+    def free_memory(self) -> None:
+        """Forget what the engine has read. A later question starts it anew."""
+        vars(self).pop("_szz", None)
+
     def dates_of_lines(self, lines: Mapping[FixedFile, Collection[int]]) -> dict[FixedFile, dict[int, int]]:
         """When each of these lines of a file before its fix was first written, if that can be told."""
 

@@ -1,6 +1,5 @@
 """One version of a file as faults are found and matched in it: its statements, their lines, its functions."""
 
-import marshal
 import re
 from array import array
 from bisect import bisect_left, bisect_right
@@ -10,8 +9,7 @@ from functools import cache, cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-import zstandard
-
+from labelkit.runtime.packing import pack, unpack
 from labelkit.source.code import Code
 from labelkit.source.limits import SourceTooLarge
 
@@ -110,7 +108,7 @@ class Outline:
 
     @cached_property
     def _details(self) -> tuple:
-        return marshal.loads(zstandard.decompress(self.packed[1]))
+        return unpack(self.packed[1])
 
 
 class CodeOutline(Outline):
@@ -139,4 +137,4 @@ class CodeOutline(Outline):
             array("I", lasts).tobytes(),
             self._functions,
         )
-        return self.fingerprints.tobytes(), zstandard.compress(marshal.dumps(details, 2), 1)
+        return self.fingerprints.tobytes(), pack(details)

@@ -1,15 +1,17 @@
 """One object that answers every SZZ question about a repository, reading its history once."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from math import log
 
 from labelkit.fixes import Fix, FixedFile, fixed_files
 from labelkit.history import Repository
 from labelkit.history.blame import LineRequest, Origin, Rule, trace_origins
-from labelkit.history.changes import Differ, listing_options
+from labelkit.history.changes import Differ, file_name, listing_options
 from labelkit.history.git import GitError
 from labelkit.history.log import History
 from labelkit.history.releases import ReleaseFinder
@@ -205,6 +207,11 @@ class Szz:
         self.lineage.graph.include(fix.commit.id for fix in fixes)
         # Fixes of one period share the most history, and going backwards reads it as git lists it.
         fixes = sorted(fixes, key=lambda fix: -fix.commit.committed)
+        if files:
+            # Where the files are known beforehand, those of one file share more still.
+            names = {fix: [file_name(file.path) for file in files[fix]] for fix in fixes}
+            counts = Counter(chain.from_iterable(names.values()))
+            fixes.sort(key=lambda fix: max(((counts[name], name) for name in names[fix]), default=(0, "")))
         files_of = self._files_of(fixes, files)
         return read_cases(self.repository.blobs, files_of, code_first=variant.code_only and files is None)
 

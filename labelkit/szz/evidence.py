@@ -137,17 +137,16 @@ def _with_candidates(
     sources = {revision: lineage.sources(revision) for revision in suspects}
     pairs = {revision: (files[0].blob, revision.blob) for revision, files in sources.items() if files}
     patches = lineage.blobs.patches(pairs.values())
-    listings = lineage.listings(revision.commit for revision in suspects)
-    changed = {id: {path for _, path in records} for id, records in listings.items()}
-    added = {id: sum(record[-1] == "A" for record, _ in records) for id, records in listings.items()}
+    footprints = lineage.footprints({revision.commit for revision in suspects})
     for case, scenes in batch:
         own = {revision for file in case.files for revision in file.suspects}
         reported = case.fix.reported
         ids = {revision.commit for revision in own}.difference(ignored)
         paths = {file.before.path for file in case.files}.union(case.skipped)
         candidates = {
-            id: Candidate(graph[id], len(changed[id]), added[id], len(paths & changed[id]))
+            id: Candidate(graph[id], len(changed), added, len(paths & changed))
             for id in sorted(ids, key=graph.recency, reverse=True)
+            for changed, added in [footprints[id]]
             if reported is None or graph[id].authored <= reported
         }
         known = {one: patches.get(pairs[one], Patch(b"")) for one in own if one in pairs}

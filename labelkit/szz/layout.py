@@ -1,6 +1,5 @@
 """See through layout: each file's lines of code, and which lines of two versions hold the same code."""
 
-import marshal
 import re
 from bisect import bisect_left
 from collections import defaultdict
@@ -8,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
-import zstandard
 from cachetools import LRUCache
 
 from labelkit.history import FileAt
 from labelkit.history.blobs import Blobs
 from labelkit.history.patches import Hunk, Patch
 from labelkit.history.revisions import Revision
+from labelkit.runtime.packing import pack, unpack
 from labelkit.source import language_of
 from labelkit.source.analysis import Analyser
 from labelkit.source.versions import parse_cheaply
@@ -67,7 +66,7 @@ class CodeLines:
         for file in files:
             known = lines.get((file.path, file.blob))
             self._kept[_key(file)] = (
-                _text_lines(texts.get(file.blob, b"")) if known is None else _unpack(known)
+                _text_lines(texts.get(file.blob, b"")) if known is None else unpack(known)
             )
 
 
@@ -76,11 +75,7 @@ def code_lines(path: str, content: bytes) -> list[bytes]:
 
 
 def pack_code_lines(path: str, content: bytes) -> bytes:
-    return zstandard.compress(marshal.dumps(code_lines(path, content), 2), 1)
-
-
-def _unpack(packed: bytes) -> list[bytes]:
-    return marshal.loads(zstandard.decompress(packed))
+    return pack(code_lines(path, content))
 
 
 def _weight(lines: list[bytes]) -> int:
