@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import combinations, groupby, product
+from itertools import chain, combinations, groupby, product
 from math import ceil
 from operator import itemgetter
 from typing import Any
@@ -24,6 +24,7 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 MOST_TRAINING_ROWS = 200_000
 _TARGET_ROWS_IN_A_TASK = 250_000
+_FOLDS_THAT_FILL_THE_WORKERS = 24
 
 
 @cache
@@ -103,8 +104,7 @@ def cross_project(
 
 @dataclass(frozen=True, eq=False)
 class _Task:
-    name: str
-    method: Method
+    methods: dict[str, Method]
     where: str
     training: list[Release]
     targets: list[Modules]
@@ -119,15 +119,24 @@ class _Tasks:
     methods: Mapping[str, Method]
     most_rows: int | None
 
+    @property
+    def _groups(self) -> list[list[str]]:
+        """The methods of each of a fold's tasks. Sending the rows can cost more than a fit."""
+        if len(self.folds) * len(self.seeds) >= _FOLDS_THAT_FILL_THE_WORKERS:
+            return [list(self.methods)]
+        return [[name] for name in self.methods]
+
     def __len__(self) -> int:
-        return len(self.folds) * len(self.seeds) * len(self.methods)
+        return len(self.folds) * len(self.seeds) * len(self._groups)
 
     def __iter__(self) -> Iterator[_Task]:
         for fold, seed in product(self.folds, self.seeds):
             training = list(self._training(fold, seed))
             targets = [each.take(each.blind_order(seed)).without_labels() for each in fold.targets]
-            for name, method in self.methods.items():
-                yield _Task(name, seeded(method, seed), fold.name, training, targets)
+            for names in self._groups:
+                yield _Task(
+                    {name: seeded(self.methods[name], seed) for name in names}, fold.name, training, targets
+                )
 
     def _training(self, fold: Fold, seed: int) -> Iterator[Release]:
         share = self.most_rows / sum(map(len, fold.training)) if self.most_rows else 1
@@ -136,11 +145,15 @@ class _Tasks:
             yield release.take(release.blind_order(seed, labels)[: ceil(share * len(release))], labels)
 
 
-def _predict(task: _Task) -> list[Prediction]:
-    with running(task.name, task.where):
-        # Copies, so that no method can alter what another one sees.
-        task.method.fit([release.copy() for release in task.training])
-        return [task.method.predict(target.copy()) for target in task.targets]
+def _predict(task: _Task) -> list[list[Prediction]]:
+    """For each method, a prediction for each target."""
+    predictions = []
+    for name, method in task.methods.items():
+        with running(name, task.where):
+            # Copies, so that no method can alter what another one sees.
+            method.fit([release.copy() for release in task.training])
+            predictions.append([method.predict(target.copy()) for target in task.targets])
+    return predictions
 
 
 def run_folds(
@@ -166,7 +179,8 @@ def run_folds(
     found = np.zeros((len(targets), len(methods), len(CURVE_EFFORTS)))
     scores = {target: np.empty((seeds, len(target), len(methods))) for target in targets}
     steps = product(folds, range(seeds), enumerate(methods))
-    for (fold, run, (column, name)), predictions in zip(steps, mapper(_predict, tasks), strict=True):
+    predicted = chain.from_iterable(mapper(_predict, tasks))
+    for (fold, run, (column, name)), predictions in zip(steps, predicted, strict=True):
         for target, prediction in zip(fold.targets, predictions, strict=True):
             rows, at = target.blind_order(seed + run), (position[target], column)
             truth = Release(np.empty((len(rows), 0)), target.loc[rows], target.labels[rows])

@@ -44,7 +44,7 @@ def test_changing_the_targets_labels_changes_no_prediction(wanted, make_release,
             return made
 
         cpdp.cross_project([target, *training], cpdp.make_methods([wanted]), mapper=recording)
-        return made[0][0]
+        return made[0][0][0]
 
     first, second = predictions_for(target), predictions_for(relabelled)
 
@@ -220,3 +220,15 @@ def test_percentiles_are_mean_ranks_among_the_known_values(rows):
     ranks = rankdata(features, axis=0, nan_policy="omit")
 
     np.testing.assert_array_equal(percentiles(features), (ranks - 0.5) / (~np.isnan(features)).sum(axis=0))
+
+
+def test_methods_that_share_a_task_give_what_they_give_apart(monkeypatch):
+    random = np.random.default_rng(0)
+    releases = [
+        cpdp.Release(random.random((30, 3)), random.integers(1, 99, 30), np.arange(30) % 3 == 0, project)
+        for project in "abc"
+    ]
+    methods = cpdp.make_methods("triage,nb,manual-down")
+    apart = cpdp.cross_project(releases, methods)
+    monkeypatch.setattr("cpdp.experiments.benchmark._FOLDS_THAT_FILL_THE_WORKERS", 1)
+    assert cpdp.cross_project(releases, methods).predictions.equals(apart.predictions)
