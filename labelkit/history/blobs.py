@@ -101,6 +101,12 @@ class Blobs:
                 found[int(number)][int(target)] = int(candidate)
         return found
 
+    def free_memory(self) -> None:
+        """Forget the patches, and end the processes. The next question starts them anew."""
+        self._patches.clear()
+        for process in (self._differ, self._text_differ, self._matcher, self._tree_maker, self._reader):
+            process.stop()
+
     def _all_sizes(self, blobs: Sequence[str]) -> dict[str, int | None]:
         if unknown := [blob for blob in dict.fromkeys(blobs) if blob not in self._sizes]:
             for blob, size in zip(unknown, self._sizer.lines(unknown), strict=True):

@@ -75,6 +75,9 @@ class Differ:
     def records(self, pairs: Sequence[Pair]) -> Iterator[Records]:
         return (raw_records(decode(diff)) for diff in self.diffs(pairs))
 
+    def stop(self) -> None:
+        self._process.stop()
+
     def _ask(self, pairs: Sequence[Pair]) -> list[bytes]:
         # diff-tree echoes a line that names no object, which marks where each diff ends.
         requests = [f"{one}{' ' + other if other else ''}\n{_END_OF_DIFF}" for one, other in pairs]

@@ -1,12 +1,15 @@
 """A git repository, read and never written."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
+from sys import intern
 from typing import Self
 
 from labelkit.history.blobs import Blobs
+from labelkit.history.changes import Differ
 from labelkit.history.commits import CommitGraph, read_commits
 from labelkit.history.git import LITTLE_MEMORY, Git, GitError, GitProcess, decode
 from labelkit.history.location import RepositorySource, locate, project_name
@@ -83,6 +86,23 @@ class Repository:
         entries = decode(self.git.run("ls-tree", "-r", "-z", commit)).split("\0")
         blob_end = len("100644 blob ") + len(commit)
         return {entry[blob_end + 1 :]: entry[12:blob_end] for entry in entries if entry.startswith("100")}
+
+    def files_of_each(
+        self, commits: Sequence[str], is_wanted: Callable[[str], object]
+    ) -> Iterator[dict[str, str]]:
+        """The wanted `files` of each commit, in no set order. Only what differs from the last is read."""
+        first = self.files(commits[0]).items()
+        files = {intern(path): intern(blob) for path, blob in first if is_wanted(path)}
+        yield files
+        differ = Differ(self.git, "-z", settings=())
+        for earlier, commit in pairwise(commits):
+            files = files.copy()
+            for change in next(differ.changes([(commit, earlier)])):
+                if not change.new_blob:
+                    files.pop(change.path, None)
+                elif is_wanted(change.path):
+                    files[change.path] = change.new_blob
+            yield files
 
     def files_with(self, commit: str, word: str, suffix: str) -> list[str]:
         """The paths with this suffix whose content holds the word."""

@@ -1,16 +1,14 @@
 """Which versions of which files hold each fault: by their code, and then by what history shows."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cache
 
 from labelkit.fixes import Fix, FixedFile
-from labelkit.history.log import History, Touch
+from labelkit.history.log import History
 from labelkit.history.releases import ReleaseCommit
 from labelkit.mining.homes import earlier_homes
 from labelkit.mining.project import Past, by_module
-from labelkit.mining.rollbacks import releases_without
+from labelkit.mining.rollbacks import Rollbacks
 from labelkit.mining.searches import Matches, Search, Versions, run_searches
 from labelkit.mining.units import Unit
 from labelkit.runtime.versions import parse_version, version_key
@@ -40,18 +38,19 @@ def _weigh_history(past: Past, matches: Matches, versions: Versions, module_of: 
     """Drop the matches from before a named cause and after the fix, unless the same code stays buggy."""
     history = past.history
 
-    @cache
-    def touches() -> dict[str, list[Touch]]:
-        grouped = defaultdict(list)
-        for touch in history.files.touches:
-            grouped[module_of(touch.change.path)].append(touch)
-        return grouped
-
     def code_of(unit: Unit) -> tuple[str, str | None]:
         module = module_of(unit.path)
         return module, versions[module][unit].hash
 
     causes = past.origins.named_causes([file.fix for file, found in matches.found.items() if found])
+    doubtful = {}
+    for file, found in matches.found.items():
+        with_fix, home = history.bits_with([file.fix.commit.id]), module_of(file.path)
+        if own := {
+            u.revision for u in found if history.bit(u.revision) & with_fix and module_of(u.path) == home
+        }:
+            doubtful[file] = own
+    undone = Rollbacks(history, module_of).among(doubtful)
     for file, found in matches.found.items():
         with_fix = history.bits_with([file.fix.commit.id])
         with_cause = history.bits_with(causes.get(file.fix, ()))
@@ -63,11 +62,9 @@ def _weigh_history(past: Past, matches: Matches, versions: Versions, module_of: 
             if (not with_cause or history.bit(unit.revision) & with_cause)
             and not (since and _precedes(unit.revision, since, history))
         }
-        home = module_of(file.path)
-        if doubtful := [unit for unit in after if module_of(unit.path) == home]:
-            revisions = list({unit.revision for unit in doubtful})
-            undone = releases_without(file, revisions, touches()[home], history)
-            holding.update(unit for unit in doubtful if unit.revision in undone)
+        if undone.get(file):
+            home = module_of(file.path)
+            holding.update(u for u in after if u.revision in undone[file] and module_of(u.path) == home)
         codes = set(map(code_of, holding))
         for unit in [unit for unit in found if code_of(unit) not in codes]:
             del found[unit]

@@ -28,6 +28,7 @@ class Origins:
     def free_memory(self) -> None:
         """Forget what the engine has read. A later question starts it anew."""
         vars(self).pop("_szz", None)
+        self._history.repository.blobs.free_memory()
 
     def dates_of_lines(self, lines: Mapping[FixedFile, Collection[int]]) -> dict[FixedFile, dict[int, int]]:
         """When each of these lines of a file before its fix was first written, if that can be told."""

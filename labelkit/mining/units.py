@@ -1,13 +1,13 @@
 """Units: what gets a row and a label. These are the source files of each release, with their code."""
 
 import marshal
-import sys
 from collections import Counter
 from collections.abc import Callable
 from functools import cache, cached_property
 from typing import NamedTuple, get_args
 
 from labelkit.history.aliases import Aliases, same_code_moves
+from labelkit.history.changes import file_name
 from labelkit.history.log import History
 from labelkit.history.releases import ReleaseCommit
 from labelkit.runtime.errors import InputError
@@ -151,7 +151,13 @@ def _read_trees(history: History) -> tuple[dict[str, dict[str, str]], list[Snaps
     head = repository.resolve(["HEAD"])[0] if timeline.until is None else None
     latest = head or max(timeline.all_releases, key=lambda release: release.date).commit
     newest_first = sorted(timeline.releases, key=lambda release: release.date)[::-1]
-    is_source = cache(lambda path: path.startswith(folder) and language_of(path))
+    attribute_files: set[str] = set()
+
+    @cache
+    def is_wanted(path: str) -> bool:
+        if file_name(path) == ".gitattributes":
+            attribute_files.add(path)
+        return path in attribute_files or bool(path.startswith(folder) and language_of(path))
 
     @cache
     def attributes_in(files: tuple[tuple[str, str], ...]) -> Attributes:
@@ -159,12 +165,12 @@ def _read_trees(history: History) -> tuple[dict[str, dict[str, str]], list[Snaps
         return Attributes({path: contents.get(blob, b"") for path, blob in files})
 
     trees, snapshots = {}, []
-    commits = dict.fromkeys([latest, *(release.commit for release in newest_first)])
-    for commit in track(list(commits), "Listing releases"):
-        files = repository.files(commit).items()
-        trees[commit] = {sys.intern(path): sys.intern(blob) for path, blob in files if is_source(path)}
-        own = tuple(file for file in files if file[0].rpartition("/")[2] == ".gitattributes")
-        snapshots.append(Snapshot(trees[commit], attributes_in(own)))
+    commits = list(dict.fromkeys([latest, *(release.commit for release in newest_first)]))
+    listings = track(repository.files_of_each(commits, is_wanted), "Listing releases", len(commits))
+    for commit, files in zip(commits, listings, strict=True):
+        trees[commit] = sources = files.copy()
+        own = tuple((path, sources.pop(path)) for path in sorted(attribute_files & files.keys()))
+        snapshots.append(Snapshot(sources, attributes_in(own)))
     return trees, snapshots
 
 

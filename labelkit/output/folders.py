@@ -19,7 +19,7 @@ DEFAULT_PARENT = "labelkit-out"
 DATA_FOLDER, YOUNG_FOLDER = "data", "young"
 MANIFEST = ".labelkit-files"
 """Lists the files that labelkit wrote in a folder, which are the only ones that it ever replaces."""
-_BYTES_IN_MEMORY = 64 << 20
+_BYTES_IN_MEMORY = 8 << 20
 
 
 def check_output_folder(folder: Path, *, overwrite: bool, inputs: Iterable[Path], command: str = "") -> None:

@@ -24,7 +24,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _ATTEMPTS = 2
-_IDLE_SECONDS = 120
+# A worker keeps the memory of its largest call, and another is soon started.
+_IDLE_SECONDS = 15
 _READY = b"!"
 # Its input ends when this process closes it or dies, however it dies.
 _GUARD = 'read line; kill -s TERM -- "-$0"'
@@ -151,16 +152,19 @@ class _Pool:
         self._is_stopped = False
 
     def call(self, request: bytes) -> Any:
-        for _ in range(_ATTEMPTS):
+        deaths = 0
+        while deaths < _ATTEMPTS:
             if not (worker := self._take()):
                 return None
-            answer = worker.call(request)
+            had_worked, answer = worker.has_started, worker.call(request)
             self._give_back(worker, is_reusable=answer is not None and not self._fresh)
             if answer is not None:
                 return pickle.loads(answer)
             status, has_started = worker.process.returncode, worker.has_started
             if -status == getattr(signal, "SIGPROF", None):
                 return Failure(OUT_OF_TIME)
+            # One that had been idle may have left just as it was called.
+            deaths += not (had_worked and -status == getattr(signal, "SIGALRM", None))
         reason = signal.strsignal(-status) if status < 0 else f"status {status}"
         if not has_started:
             raise InputError(f"No worker process can be started ({reason}). Check the limits on memory.")

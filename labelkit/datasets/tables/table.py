@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from io import BytesIO
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,15 @@ class Table:
 
     def text_rows(self) -> list[tuple[str, ...]]:
         """The cells as text that no spreadsheet can take for a formula."""
-        as_text = lru_cache(maxsize=None, typed=True)(_as_text)  # Equal cells share one string.
-        return [tuple(map(as_text, row)) for row in self.rows]
+        return list(zip(*map(_column_as_text, zip(*self.rows, strict=True)), strict=True))
 
     def csv(self) -> bytes:
-        return encode_csv(self.columns, self.text_rows())
+        content = BytesIO()
+        content.write(encode_csv(self.columns, []))
+        for start in range(0, len(self.rows), _ROWS_AT_ONCE):
+            part = Table(self.columns, self.rows[start : start + _ROWS_AT_ONCE])
+            content.write(csv_text(part.text_rows()).encode("utf-8", "backslashreplace"))
+        return content.getvalue()
 
 
 def encode_csv(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> bytes:
@@ -84,6 +89,13 @@ def unguarded(text: str) -> str:
     mark = "\n" if "\n" in text else "./"
     bare = text.removeprefix(mark)
     return bare if bare.lstrip("\n").startswith(_FORMULA_STARTS) else text
+
+
+def _column_as_text(cells: Sequence[Any]) -> Iterable[str]:
+    # 1, 1.0 and True are one key, but not one text.
+    if len(set(map(type, cells)) - {type(None)}) > 1:
+        return map(_as_text, cells)
+    return map({cell: _as_text(cell) for cell in set(cells)}.__getitem__, cells)
 
 
 def _as_text(cell: Any) -> str:
