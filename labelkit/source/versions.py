@@ -1,4 +1,4 @@
-"""Read a version of a file by reading only what differs from the version that was read before it.
+"""Read a version of a file by reading only what differs from a version that was read before it.
 
 The stretches that both have, from one boundary to another, are left out. The rest is read as any file is, and
 what was known of each stretch is put back. That is done only if the rest has a boundary in the same context
@@ -30,6 +30,9 @@ _ATTEMPTS = 2
 _MOST_SEARCHES = 1000
 _MOST_STEPS = 50
 _KEPT_BYTES = 5 << 20
+_MOST_BRANCHES = 3
+_SHARE_READ_ON_A_BRANCH = 0.2
+_SAMPLES, _SAMPLE_BYTES = 12, 500
 # A file that is noted may keep its tree, which takes many times its size.
 _LARGEST_NOTED = 1 << 20
 
@@ -101,12 +104,19 @@ def _is_worth_dividing(code: SourceCode) -> bool:
 
 def _by_its_changes(code: SourceCode) -> SourceCode:
     name = code.path.rpartition("/")[2]
-    earlier = _latest.pop(name, None)
+    kept = _latest.pop(name, [])
     last = _just_read[-1] if _just_read else code
-    if last.path == code.path and not isinstance(last, _Version) and _is_read(last):
-        earlier = _divided(last) or earlier
-    if version := (earlier and earlier.edited_into(code)) or _divided(code):
-        _latest[name] = version
+    is_fresh = last.path == code.path and not isinstance(last, _Version) and _is_read(last)
+    if is_fresh and (divided := _divided(last)):
+        kept.insert(0, divided)
+    if len(kept) > 1:
+        kept.sort(key=lambda known: -known.likeness(code.source))
+    if version := (kept and kept[0].edited_into(code)) or _divided(code):
+        # A version that is far from the new one may be that of another branch, whose turn comes again.
+        if version in kept or version.bytes_read < _SHARE_READ_ON_A_BRANCH * len(code.source):
+            del kept[0]
+        kept = [version, *kept][:_MOST_BRANCHES]
+    _latest[name] = kept
     return version or code
 
 
@@ -168,10 +178,16 @@ class _Version(SourceCode):
         self._functions_and_decisions, self._unparsed_lines = read._functions_and_decisions, []
         self._skeleton_lines = _lines_with_ends(read.skeleton.text)
         self._pieces = _pieces(read, [gap.offset for gap in gaps])
+        self.bytes_read = len(read.source)
 
     @cached_property
     def unstyled(self) -> _Unstyled:
         return _Unstyled(self)
+
+    def likeness(self, source: bytes) -> int:
+        """How many samples of our text another version has."""
+        step = len(self.source) // _SAMPLES
+        return sum(self.source[at : at + _SAMPLE_BYTES] in source for at in range(0, step * _SAMPLES, step))
 
     def edited_into(self, code: SourceCode) -> "_Version | None":
         if code.source == self.source:
@@ -394,8 +410,8 @@ def _pieces(code: SourceCode, wanted: list[int]) -> list[_Piece]:
     return pieces
 
 
-_latest: LRUCache[str, _Version] = LRUCache(
-    _KEPT_BYTES, lambda version: min(len(version.source), _KEPT_BYTES)
+_latest: LRUCache[str, list[_Version]] = LRUCache(
+    _KEPT_BYTES, lambda versions: min(1 + sum(len(one.source) for one in versions), _KEPT_BYTES)
 )
 """By the file's name, which a move mostly keeps."""
 _just_read: deque[SourceCode] = deque(maxlen=2)

@@ -1,6 +1,7 @@
 """The quick ways of reading history, against the plain ones."""
 
 import random
+from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -44,3 +45,24 @@ def test_a_history_may_cover_files_by_their_whole_names(repo):
         (None, "Étage.C"),
         ("a/Cart.java", "b/Cart.java"),
     ]
+
+
+@settings(max_examples=15)
+@given(seed=st.integers(0, 2**32))
+def test_trees_listed_by_their_differences_are_those_listed_whole(tmp_path_factory, seed):
+    repo, chance = RepoBuilder(tmp_path_factory.mktemp("random") / "history"), random.Random(seed)
+    build_history(chance, repo)
+    with Repository(repo) as repository:
+        commits = chance.choices(list(repository.graph()), k=8)
+        assert list(repository.files_of_each(commits, bool)) == list(map(repository.files, commits))
+
+
+def test_a_listed_file_may_become_a_folder_or_a_link(repo):
+    first = repo.commit("Start", {"a": "1\n", "b": "2\n", "notes.txt": "3\n"})
+    repo.commit("Make room", {"a": None, "b": None})
+    (Path(repo) / "b").symlink_to("notes.txt")
+    repo.git("add", "b")
+    last = repo.commit("Rearrange", {"a/c": "1\n", "notes.txt": "4\n"})
+    with Repository(repo) as repository:
+        trees = repository.files_of_each([first, last, first], lambda path: "." not in path)
+        assert list(map(set, trees)) == [{"a", "b"}, {"a/c"}, {"a", "b"}]

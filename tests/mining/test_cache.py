@@ -66,6 +66,16 @@ def test_a_warm_run_after_a_new_release_equals_a_cold_one(shop, tmp_path, monkey
     assert warm == mined(shop)
 
 
+def test_a_rollback_is_remembered_for_its_own_releases_only(shop, monkeypatch):
+    shop.commit("Go back to the old loop", {CART: FAULTY}, tag="v1.2")
+    first = mined(shop)
+    with monkeypatch.context() as patched:
+        patched.delattr("labelkit.mining.rollbacks._changed_lines")
+        assert mined(shop) == first
+    shop.commit("Add size", {CART: extended(FAULTY)}, tag="v1.3")
+    assert labelkit.mine(shop).bugs["release"].tolist() == ["1.0", "1.2", "1.3"]
+
+
 def test_swapped_entries_change_nothing(shop):
     expected = mined(shop)
     (file,) = cache_folder("results").iterdir()

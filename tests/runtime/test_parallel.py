@@ -1,9 +1,11 @@
 import os
 import signal
+import time
 
 import pytest
 
 from labelkit import InputError
+from labelkit.runtime import processes
 from labelkit.runtime.parallel import isolated_map, parallel_map
 from labelkit.runtime.processes import Failure
 from tests.support import calls
@@ -29,3 +31,13 @@ def test_items_are_taken_only_as_there_is_room():
 def test_a_worker_that_dies_is_a_message():
     with pytest.raises(InputError, match="A worker process died"):
         list(parallel_map(os._exit, [1, 1], jobs=2))
+
+
+def test_workers_that_leave_for_being_idle_cost_no_call():
+    def leave_when_called_again(_):
+        processes._call = lambda request: signal.raise_signal(signal.SIGALRM)
+        time.sleep(0.3)  # So that each call gets a worker of its own.
+
+    list(isolated_map(leave_when_called_again, range(3), jobs=3))
+    assert list(isolated_map(abs, [-1], jobs=1)) == [(0, 1)]
+    processes._close_idle_workers()

@@ -118,3 +118,16 @@ def test_members_that_are_indented_out_of_line():
     text = b"class A\n  def a\n  end\npublic\n  def b\n  end\n  def c\n  end\nprivate\n  def d\n  end\nend\n"
     longer = text.replace(b"  def c\n", b"  def c\n    more\n")
     assert_read_alike("a.rb", text, longer, longer + b"last\n")
+
+
+@pytest.mark.parametrize("basket", BASKETS, ids=lambda path: path.suffix)
+def test_versions_of_two_branches_may_take_turns(basket, bytes_read):
+    old = long_file(basket, 20)
+    branches = old, re.sub(rb"(?i)\b(total|size|zero|basket)(\d+)", rb"\1_\2", old)
+    assert_read_alike(basket.name, *branches)
+    for text in branches:
+        changed = re.sub(rb"(?i)(total)_?7", rb"\1_seven", text)
+        bytes_read.clear()
+        found = facts(parse_version(basket.name, changed))
+        assert 0 < sum(bytes_read) < len(text) / 5
+        assert found == facts(parse(basket.name, changed))
