@@ -26,7 +26,7 @@ def grammar_of(language: Language) -> tree_sitter.Language:
 
 
 def parse_tree(language: Language, source: bytes) -> Node:
-    text = source.replace(*language.stand_in) if language.stand_in else source
+    text = language.stand_in(source) if language.stand_in else source
     return tree_sitter.Parser(grammar_of(language)).parse(text).root_node
 
 

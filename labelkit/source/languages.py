@@ -5,7 +5,13 @@ from dataclasses import dataclass, replace
 
 from labelkit.source import patterns
 from labelkit.source.patterns import BACKQUOTED, DOUBLE_QUOTED, SINGLE_QUOTED, TRIPLE_QUOTED, WORD_END
-from labelkit.source.repairs import Repaired, repair_csharp, repair_kotlin
+from labelkit.source.repairs import (
+    Repaired,
+    directives_as_comments,
+    rename_rust_try,
+    repair_csharp,
+    repair_kotlin,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +36,8 @@ class Language:
     overloading: bool = False
     """Whether parameter types tell functions of one name apart."""
     repair: Callable[[bytes], Repaired] | None = None
-    stand_in: tuple[bytes, bytes] | None = None
-    """A name that the grammar takes for a keyword, and one of its length to parse in its place."""
+    stand_in: Callable[[bytes], bytes] | None = None
+    """Rewrites what the grammar would misread, before each parse. It looks no further than the line."""
     lexical: bytes = b""
     """Matches every comment and literal, where no parse is needed to find them."""
     unquoted_text: bool = False
@@ -127,7 +133,7 @@ RUST = Language(
     " match_pattern[condition] let_declaration[alternative]",
     functions="function_item function_signature_item",
     scopes="impl_item trait_item mod_item",
-    stand_in=(b"try!", b"tri!"),
+    stand_in=rename_rust_try,
     comments="line_comment block_comment",
     literals="string_literal raw_string_literal char_literal",
     quotes=(DOUBLE_QUOTED,),
@@ -172,11 +178,12 @@ LANGUAGES = (
         " property_declaration indexer_declaration event_declaration",
         overloading=True,
         repair=repair_csharp,
+        stand_in=directives_as_comments,
         comments="comment documentation_comment",
         literals="string_literal verbatim_string_literal raw_string_literal character_literal"
         " interpolated_string_expression preproc_arg",
         blocks="compilation_unit declaration_list block switch_body switch_section accessor_list"
-        " enum_member_declaration_list preproc_if preproc_else",
+        " enum_member_declaration_list",
         preprocessed=True,
     ),
     _JAVASCRIPT,

@@ -10,6 +10,7 @@ from labelkit.source import patterns
 from labelkit.source.patterns import nested, only_code, spaces
 
 _DIRECTIVE = re.compile(rb"^[ \t\r\x01]*+#[ \t]*+(\w*+)([^\n]*+)", re.MULTILINE)
+_DIRECTIVE_START = re.compile(rb"^([ \t]*+)#[ \ta-z]", re.MULTILINE)
 _NEVER = (b"0", b"false")
 
 
@@ -139,8 +140,18 @@ def repair_kotlin(source: bytes) -> Repaired:
     return Repaired(bytes(text) + _KOTLIN_ENDING, guards)
 
 
+def rename_rust_try(source: bytes) -> bytes:
+    """The grammar takes the macro's name for a keyword."""
+    return source.replace(b"try!", b"tri!")
+
+
+def directives_as_comments(source: bytes) -> bytes:
+    """C#'s grammar would skip every branch of an `#if` but one. In a literal or a comment, `//` is inert."""
+    return _DIRECTIVE_START.sub(rb"\1//", source) if b"#" in source else source
+
+
 def repair_csharp(source: bytes) -> Repaired:
-    """C# without its directives, which its grammar takes only between whole statements."""
+    """C# without its directives and rival branches."""
     code = only_code(patterns.CSHARP_TEXT, source)
     lines = (text.split(b"\n") for text in (source, code, without_directives(code)))
     kept = (

@@ -148,7 +148,12 @@ def _spans(language: Language, source: bytes, nodes: Found) -> Iterator[_Span]:
         for found in compiled(language.lexical).finditer(source):
             yield found.start(), _COMMENT if is_comment(found) else _LITERAL, -found.end()
     for node in nodes["comment"]:
-        yield node.start_byte, _COMMENT, -node.end_byte
+        start, end = node.byte_range
+        if language.preprocessed and source.startswith(b"#", start):
+            # A directive was parsed as a comment, and may end in a real one.
+            start = source.find(b"//", start, end)
+        if start >= 0:
+            yield start, _COMMENT, -end
     for node in nodes["literal"]:
         yield node.start_byte, _LITERAL, -node.end_byte
     for node in nodes["block"]:

@@ -54,6 +54,13 @@ def features(path, text):
             2,
             3,
         ),
+        (
+            "cs",
+            "class A {\n#if B\nvoid F() {}\n#elif C\nvoid G() {}\n#else\nvoid H() { if (a) b(); }\n#endif\n}",
+            3,
+            4,
+        ),
+        ("cs", 'class A {\nstring F() => @"\n#endif";\n/*\n#if */ void G() { if (a) b(); }\n}', 2, 3),
         ("rs", "fn f() -> R {\n let a = try!(b());\n if a { try!(c()); }\n}\nfn g() {}", 2, 3),
         ("js", "function f() {\n a = 1 2 ** * 3;\n if (a) b();\n}\nfunction g() {}", 2, 3),
     ],
@@ -61,6 +68,19 @@ def features(path, text):
 def test_what_a_grammar_alone_misreads_is_counted_right(suffix, text, functions, complexity):
     measured = features(f"a.{suffix}", text.encode())
     assert (measured["NMIMP"], measured["WMC"]) == (functions, complexity)
+
+
+def test_a_csharp_directive_is_one_unit_and_no_statement():
+    text = (
+        b"class A {\n#region Parts // a\n#if B\nint x;\n#else\nint y; /* b */ int z;\n#endif\n#endregion\n}\n"
+    )
+    code = parse("a.cs", text)
+    assert code.statements[1:-1] == b"#region Parts|#if B|int x;|#else|int y;|int z;|#endif|#endregion".split(
+        b"|"
+    )
+    assert features("a.cs", text)["stms"] == features("a.cs", b"class A { int x; int y; int z; }")["stms"]
+    assert code.hash == parse("a.cs", text.replace(b"// a", b"").replace(b"/* b */", b"")).hash
+    assert code.hash != parse("a.cs", text.replace(b"#if B", b"#if C")).hash
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda file: file.name)

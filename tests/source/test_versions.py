@@ -114,6 +114,12 @@ def test_unchanged_methods_take_the_new_name_of_their_class():
     assert_read_alike("a.py", text, text.replace(b"class A", b"class B"), text.replace(b"\n", b"\r\n"))
 
 
+def test_a_csharp_branch_is_read_alike_when_its_if_is_left_out():
+    fields = [b"".join(b"  int %b%d;\n" % (name, n) for n in range(4)) for name in (b"a", b"b", b"c")]
+    text = b"class A {\n%b#if B\n%b#else\n%b#endif\n}\n" % tuple(fields)
+    assert_read_alike("a.cs", text, text.replace(b"b3", b"d").replace(b"c0", b"e"))
+
+
 def test_members_that_are_indented_out_of_line():
     text = b"class A\n  def a\n  end\npublic\n  def b\n  end\n  def c\n  end\nprivate\n  def d\n  end\nend\n"
     longer = text.replace(b"  def c\n", b"  def c\n    more\n")
