@@ -32,7 +32,10 @@ _WRAPPED_VALUE = re.compile(
 _WRAPPED_CONDITION = re.compile(
     rb"((?:if(?<!\wif)|elif(?<!\welif)|while(?<!\wwhile))\s*+)\((%b)\)(?=\s*+:\x01)" % _INSIDE
 )
-_ONE_PARAMETER = re.compile(rb"\((\s*+[\w$]++\s*+)\)(?=\s*+[-=]>)")
+_ONE_PARAMETER = {
+    name: re.compile(rb"\((\s*+[\w$]++\s*+)\)(?=\s*+%b)" % arrow)
+    for name, arrow in {"Java": b"->", "C#": b"=>", "JavaScript": b"=>", "TypeScript": b"=>"}.items()
+}
 # A pattern that starts with a class or a literal is tried only where that stands.
 _WITHOUT_BRACES = re.compile(
     rb"([ifwe](?:(?:(?<=i)f|(?<=f)or(?:each)?|(?<=w)hile)(?<![\w.$]if)(?<![\w.$]for)\s*+\((?:%b)?\)"
@@ -50,7 +53,8 @@ def without_style(language: Language, skeleton: Skeleton) -> Skeleton:
         literals = [_double_quoted(literal, name in _INTERPOLATING_QUOTES) for literal in literals]
     if name in _OPTIONAL_BRACES:
         text = _WITHOUT_BRACES.sub(_with_braces, text)
-        text = _ONE_PARAMETER.sub(rb" \1 ", text) if b"=>" in text or name == "Java" else text
+    if name in _ONE_PARAMETER:
+        text = _ONE_PARAMETER[name].sub(rb" \1 ", text)
     if language.indented:
         text = _WRAPPED_CONDITION.sub(rb"\1 \2", _ONE_ITEM.sub(b"\\1\x03", text))
     if name in _OPTIONAL_SEMICOLONS:

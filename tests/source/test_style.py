@@ -65,3 +65,15 @@ def test_lines_stay_where_they_were(sample):
     assert len(plain.lines) == len(code.lines)
     assert len(plain.statements) == len(plain.statement_lines)
     assert plain.statement_lines[-1] == code.statement_lines[-1]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.php", "<?php $url->path($a)->tidy(); $b = [1 => 2];"),
+        ("a.cpp", "void f() { path(a)->tidy(); b = c <=> d; }"),
+        ("a.cs", "class A { void F() { path(a)->tidy(); G(b => c); } }"),
+    ],
+)
+def test_the_argument_of_a_call_before_an_arrow_is_no_parameter_of_a_lambda(path, text):
+    assert any(b"a)->tidy" in statement for statement in statements(path, text))
