@@ -58,7 +58,7 @@ def compare(repository: Repository, count: int, seed: int) -> int:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("projects", nargs="+", help="as OWNER/NAME")
-    arguments.add_argument("--versions", type=int, default=300, help="how many to compare in each")
+    arguments.add_argument("--versions", type=int, default=1500, help="how many to compare in each")
     arguments.add_argument("--seed", type=int, default=0)
     options = arguments.parse_args()
     wrong = [

@@ -12,6 +12,7 @@ from tree_sitter import Node
 
 from labelkit.source.functions import DECORATORS, NameReader
 from labelkit.source.languages import Language
+from labelkit.source.repairs import csharp_branch_changes
 
 _SMALLEST_DIVIDED = 1000
 # Neither a docstring, nor a clause or an accessor, which takes its meaning from what stands before it.
@@ -35,6 +36,8 @@ def tree_boundaries(
     containers = (language.containers or language.blocks).split()
     named = re.findall(r"\w+", f"{language.functions} {language.scopes}")
     names = NameReader(source)
+    # Which branches of an `#if` are read depends on all of its directives, so none may be left out alone.
+    branches = csharp_branch_changes(source) if language.preprocessed else [(-1, -1)]
     pending = [(root, 0)]
     while pending:
         node, outer = pending.pop()
@@ -47,7 +50,8 @@ def tree_boundaries(
                 line_break = source.rfind(b"\n", max(done, 0), start)
                 found = _PLAIN_START.match(source, line_break) if line_break >= 0 else None
                 if found and found.end() == start and not (before and before.type in DECORATORS):
-                    yield Boundary(line_break + 1, (node.id, start - line_break), context)
+                    branch = branches[bisect_left(branches, (start,)) - 1][1]
+                    yield Boundary(line_break + 1, (node.id, start - line_break, branch), context)
             is_wanted = wanted and bisect_left(wanted, end) > bisect_left(
                 wanted, source.rfind(b"\n", 0, start) + 1
             )

@@ -255,11 +255,8 @@ class SourceCode(Code):
         """Whether its `boundaries` hold. A parser's way round an error can depend on anything in the file."""
         if not self.language.functions:
             return True
-        needed_repair = self._parsed[1].text is not self.source and not self.language.lexical
         return not (
-            self.root.has_error
-            or needed_repair
-            or (self.language.indented and STRAY_INDENT in self.skeleton.literals)
+            self.root.has_error or (self.language.indented and STRAY_INDENT in self.skeleton.literals)
         )
 
     def boundaries(self, wanted: Sequence[int]) -> Iterator[Boundary]:
@@ -340,12 +337,9 @@ class SourceCode(Code):
     def _parsed(self) -> tuple[Node, Repaired]:
         """The tree, and the text that it was parsed from."""
         self.check_nesting()
-        language, repaired = self.language, Repaired(self.source, [])
-        # A language whose comments are found by pattern is repaired at once, the others only on failure.
-        root = None if language.repair and language.lexical else parse_tree(language, self.source)
-        if root is None or (language.repair and root.has_error):
-            repaired = language.repair(self.source) if language.repair else repaired
-            root = parse_tree(language, repaired.text)
+        repair = self.language.repair
+        repaired = repair(self.source) if repair else Repaired(self.source, [])
+        root = parse_tree(self.language, repaired.text)
         limits.check_depth(self.path, root)
         return root, repaired
 

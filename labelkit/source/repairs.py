@@ -11,10 +11,11 @@ from labelkit.source.patterns import nested, only_code, spaces
 
 _DIRECTIVE = re.compile(rb"^[ \t\r\x01]*+#[ \t]*+(\w*+)([^\n]*+)", re.MULTILINE)
 _DIRECTIVE_START = re.compile(rb"^([ \t]*+)#[ \ta-z]", re.MULTILINE)
+_MAY_HAVE_RIVALS = re.compile(rb"#[ \t]*+(?:el|if[ \t]++(?:0|false))")
 _NEVER = (b"0", b"false")
 
 
-def without_directives(code: bytes) -> bytes:
+def without_directives(code: bytes, *, has_macros: bool = True) -> bytes:
     """Code that has no comments or literals, with spaces for its directives and for rival branches.
 
     Branches of an `#if` that hold whole statements can follow each other, and all stay. Those that
@@ -31,7 +32,7 @@ def without_directives(code: bytes) -> bytes:
         elif open_ifs and directive[1].startswith(b"el"):
             open_ifs[-1].append(branch)
         elif open_ifs and directive[1] == b"endif":
-            _drop_rivals(kept, open_ifs.pop(), start)
+            _drop_rivals(kept, open_ifs.pop(), start, has_macros)
     return bytes(kept)
 
 
@@ -47,22 +48,32 @@ def branch_changes(code: bytes) -> list[tuple[int, int]]:
     return changes
 
 
-def _drop_rivals(code: bytearray, branches: list[tuple[int, bool]], endif: int) -> None:
+def _drop_rivals(code: bytearray, branches: list[tuple[int, bool]], endif: int, has_macros: bool) -> None:
     """Each branch is given by its start, and by whether it is never compiled."""
     chosen = False
     ends = [start for start, _ in branches[1:]] + [endif]
+    may_be_whole = has_macros or len(branches) == 1 or _is_between_statements(code, branches[0][0])
     for (start, never), end in zip(branches, ends, strict=True):
-        if (never or len(branches) > 1) and not _is_whole(code[start:end].strip()):
+        if (never or len(branches) > 1) and not (
+            may_be_whole and _is_whole(code[start:end].strip(), has_macros)
+        ):
             if chosen or never:
                 code[start:end] = spaces(code[start:end])
             chosen = chosen or not never
 
 
-def _is_whole(branch: bytearray) -> bool:
+def _is_between_statements(code: bytearray, offset: int) -> bool:
+    """As against after a header, whose body may be a block in one branch and a `;` in another."""
+    before = (code[at] for at in reversed(range(offset)) if code[at] not in b" \t\n")
+    return next(before, ord(";")) in b";{}:]"
+
+
+def _is_whole(branch: bytearray, has_macros: bool) -> bool:
     if branch.count(b"{") != branch.count(b"}") or branch.count(b"(") != branch.count(b")"):
         return False
     # A macro's call needs no semicolon, so declarations may end in anything.
-    return not branch or branch.endswith((b";", b"}")) or (b";" in branch and not branch.endswith(b"{"))
+    ends_in_a_macro = has_macros and b";" in branch and not branch.endswith(b"{")
+    return not branch or branch.endswith((b";", b"}")) or ends_in_a_macro
 
 
 class Repaired(NamedTuple):
@@ -151,14 +162,20 @@ def directives_as_comments(source: bytes) -> bytes:
 
 
 def repair_csharp(source: bytes) -> Repaired:
-    """C# without its directives and rival branches."""
+    """C# without rival branches."""
+    if not _MAY_HAVE_RIVALS.search(source):
+        return Repaired(source, [])
     code = only_code(patterns.CSHARP_TEXT, source)
-    lines = (text.split(b"\n") for text in (source, code, without_directives(code)))
+    lines = (text.split(b"\n") for text in (source, code, without_directives(code, has_macros=False)))
     kept = (
-        line if before == after else _comment_of(line, before)
+        line if before == after or _DIRECTIVE.match(before) else _comment_of(line, before)
         for line, before, after in zip(*lines, strict=True)
     )
     return Repaired(b"\n".join(kept), [])
+
+
+def csharp_branch_changes(source: bytes) -> list[tuple[int, int]]:
+    return branch_changes(only_code(patterns.CSHARP_TEXT, source) if b"#" in source else b"")
 
 
 def _comment_of(line: bytes, code: bytes) -> bytes:

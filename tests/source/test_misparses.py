@@ -61,6 +61,7 @@ def features(path, text):
             4,
         ),
         ("cs", 'class A {\nstring F() => @"\n#endif";\n/*\n#if */ void G() { if (a) b(); }\n}', 2, 3),
+        ("cs", "interface A {\nvoid F()\n#if B\n{ if (a) b(); }\n#else\n;\n#endif\nvoid G() {}\n}", 2, 3),
         ("rs", "fn f() -> R {\n let a = try!(b());\n if a { try!(c()); }\n}\nfn g() {}", 2, 3),
         ("js", "function f() {\n a = 1 2 ** * 3;\n if (a) b();\n}\nfunction g() {}", 2, 3),
     ],

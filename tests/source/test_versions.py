@@ -120,6 +120,17 @@ def test_a_csharp_branch_is_read_alike_when_its_if_is_left_out():
     assert_read_alike("a.cs", text, text.replace(b"b3", b"d").replace(b"c0", b"e"))
 
 
+def test_a_csharp_file_with_rival_branches_is_read_by_its_changes(bytes_read):
+    method = b"#if B\n  int F%d(int a)\n#else\n  int F%d(long a) // b\n#endif\n  { return 1; }\n  int g%d;\n"
+    text = b"class A {\n%b}\n" % b"".join(method % (n, n, n) for n in range(30))
+    facts(parse_version("a.cs", text))
+    changed = text.replace(b"F7(", b"H(")
+    found = facts(parse_version("a.cs", changed))
+    assert 0 < sum(bytes_read[1:]) < len(text) / 5
+    assert found == facts(parse("a.cs", changed))
+    assert len(found["functions"]) == 30
+
+
 def test_members_that_are_indented_out_of_line():
     text = b"class A\n  def a\n  end\npublic\n  def b\n  end\n  def c\n  end\nprivate\n  def d\n  end\nend\n"
     longer = text.replace(b"  def c\n", b"  def c\n    more\n")
