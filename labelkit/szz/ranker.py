@@ -3,9 +3,9 @@
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from itertools import repeat
+from itertools import compress, repeat
 from math import exp, sqrt
-from operator import mul, truediv
+from operator import itemgetter, mul, truediv
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,11 +39,14 @@ class Model(NamedTuple):
 
     def scores(self, table: Table) -> dict[str, float]:
         """The shortlisted candidates' log odds against the cause being none of them."""
-        return {
-            id: _dot(self.linear, row)
-            + _dot(self.output, [max(0.0, _dot(unit, row)) for unit in self.hidden])
-            for id, row in inputs(table, self.screen).items()
-        }
+        return {id: self._score(row) for id, row in inputs(table, self.screen).items()}
+
+    def _score(self, row: list[float]) -> float:
+        # Most inputs are zero. The first is taken anyway, since `itemgetter` gives no tuple of one.
+        taken = itemgetter(0, *compress(range(1, len(row)), row[1:]))
+        values = taken(row)
+        hidden = [max(0.0, _dot(taken(unit), values)) for unit in self.hidden]
+        return _dot(taken(self.linear), values) + _dot(self.output, hidden)
 
 
 def inputs(table: Table, screen: Mapping[str, float]) -> dict[str, list[float]]:
