@@ -24,6 +24,14 @@ def share(seconds: float, of: float, goal: float) -> str:
     return f"{seconds:.1f} s, {seconds / of:.0%} (goal {goal:.0%}: {verdict})"
 
 
+def cpu_seconds_unless_it_fails(command: list[object], checkout: Path) -> float | None:
+    try:
+        return time_process(command, checkout=checkout).cpu_seconds
+    except SystemExit as failure:
+        print(str(failure).strip().splitlines()[-1])
+        return None
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--earlier", type=Path, required=True, help="a checkout of the earlier release")
@@ -34,14 +42,18 @@ def main() -> None:
     for project in options.projects:
         command = [*LABELKIT, "mine", options.repos / project]
         if project not in earlier:
-            earlier[project] = time_process(command, checkout=options.earlier.absolute()).cpu_seconds
+            earlier[project] = cpu_seconds_unless_it_fails(command, options.earlier.absolute())
             if options.record:
                 options.record.write_text(json.dumps(earlier))
         with tempfile.TemporaryDirectory() as cache:
             first, again = (time_process(command, cache=Path(cache)) for _ in range(2))
+        comparison = f"earlier failed; now {first.cpu_seconds:.1f} s"
+        if before := earlier[project]:
+            comparison = (
+                f"earlier {before:.1f} s; now {share(first.cpu_seconds, before, GOALS.get(project, 0.5))}"
+            )
         print(
-            f"{project}: earlier {earlier[project]:.1f} s; "
-            f"now {share(first.cpu_seconds, earlier[project], GOALS.get(project, 0.5))}, "
+            f"{project}: {comparison}, "
             f"{first.peak_megabytes:.0f} MB; again {share(again.cpu_seconds, first.cpu_seconds, GOAL_AGAIN)}",
             flush=True,
         )
