@@ -128,8 +128,11 @@ def spaces(text: bytes | bytearray) -> bytes:
     return bytes(text.translate(_TO_SPACES))
 
 
-def only_code(pattern: bytes, source: bytes) -> bytes:
-    """The source with every offset kept, each comment as spaces, and each literal as `0` and spaces."""
+def only_code(pattern: bytes, source: bytes, filler: bytes = b" ") -> bytes:
+    """The source with every offset kept, each comment as spaces, and each literal as `0` and `filler`."""
     return compiled(pattern).sub(
-        lambda found: spaces(found[0]) if is_comment(found) else b"0" + spaces(found[0][1:]), source
+        lambda found: (
+            spaces(found[0]) if is_comment(found) else b"0" + spaces(found[0][1:]).replace(b" ", filler)
+        ),
+        source,
     )

@@ -165,7 +165,8 @@ def repair_csharp(source: bytes) -> Repaired:
     """C# without rival branches."""
     if not _MAY_HAVE_RIVALS.search(source):
         return Repaired(source, [])
-    code = only_code(patterns.CSHARP_TEXT, source)
+    # Filled, so that each line of a dropped literal shows as dropped.
+    code = only_code(patterns.CSHARP_TEXT, source, filler=b"0")
     lines = (text.split(b"\n") for text in (source, code, without_directives(code, has_macros=False)))
     kept = (
         line if before == after or _DIRECTIVE.match(before) else _comment_of(line, before)

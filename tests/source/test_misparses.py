@@ -62,6 +62,12 @@ def features(path, text):
         ),
         ("cs", 'class A {\nstring F() => @"\n#endif";\n/*\n#if */ void G() { if (a) b(); }\n}', 2, 3),
         ("cs", "interface A {\nvoid F()\n#if B\n{ if (a) b(); }\n#else\n;\n#endif\nvoid G() {}\n}", 2, 3),
+        (
+            "cs",
+            'class A {\nint F = G(\n#if B\n1\n#else\n@"b\nif {\nc"\n#endif\n);\nvoid G() { if (a) b(); }\n}',
+            1,
+            2,
+        ),
         ("rs", "fn f() -> R {\n let a = try!(b());\n if a { try!(c()); }\n}\nfn g() {}", 2, 3),
         ("js", "function f() {\n a = 1 2 ** * 3;\n if (a) b();\n}\nfunction g() {}", 2, 3),
     ],
