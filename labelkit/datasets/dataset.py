@@ -1,6 +1,5 @@
 """A data set: its releases, the files or frame that they make, and the hashes in `code.csv`."""
 
-import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -16,7 +15,7 @@ from labelkit.datasets.release_table import Place, ReleaseTable, module_name, re
 from labelkit.datasets.source_table import SourceTable, TextColumn, TextTable, split_suffix
 from labelkit.datasets.tables import Table
 from labelkit.datasets.tables.reading import stream_table
-from labelkit.datasets.tables.table import csv_text, encode_csv, guarded, unguarded
+from labelkit.datasets.tables.table import encode_csv, guarded, unguarded
 from labelkit.datasets.tables.text import open_text
 from labelkit.output.folders import DATA_FOLDER, YOUNG_FOLDER
 from labelkit.runtime.errors import InputError, some_of
@@ -210,14 +209,13 @@ def _code_file(releases: Sequence[ReleaseTable]) -> bytes:
     """With a `file` column in front where there are several projects."""
     several = len({release.project for release in releases}) > 1
     names = _identifier_names(releases)
-    content = io.BytesIO()
-    content.write(encode_csv([*["file"] * several, "release", *names, "hash"], []))
-    for release in releases:
+
+    def rows_of(release: ReleaseTable) -> Iterator[tuple]:
         place, own = [*[guarded(release.path)] * several, guarded(release.name)], release.identifiers
         columns = [map(guarded, own.get(name) or [""] * len(release)) for name in names]
-        rows = ((*place, *row) for row in zip(*columns, release.hashes or (), strict=False) if row[-1])
-        content.write(csv_text(rows).encode("utf-8", "backslashreplace"))
-    return content.getvalue()
+        return ((*place, *row) for row in zip(*columns, release.hashes or (), strict=False) if row[-1])
+
+    return encode_csv([*["file"] * several, "release", *names, "hash"], map(rows_of, releases))
 
 
 def attach_hashes(releases: Sequence[ReleaseTable], output: OutputFolder) -> list[ReleaseTable]:

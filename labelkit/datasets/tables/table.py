@@ -38,17 +38,17 @@ class Table:
         return list(zip(*map(_column_as_text, zip(*self.rows, strict=True)), strict=True))
 
     def csv(self) -> bytes:
-        content = BytesIO()
-        content.write(encode_csv(self.columns, []))
-        for start in range(0, len(self.rows), _ROWS_AT_ONCE):
-            part = Table(self.columns, self.rows[start : start + _ROWS_AT_ONCE])
-            content.write(csv_text(part.text_rows()).encode("utf-8", "backslashreplace"))
-        return content.getvalue()
+        starts = range(0, len(self.rows), _ROWS_AT_ONCE)
+        parts = (Table(self.columns, self.rows[start : start + _ROWS_AT_ONCE]) for start in starts)
+        return encode_csv(self.columns, map(Table.text_rows, parts))
 
 
-def encode_csv(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> bytes:
-    """UTF-8 CSV of these very cells."""
-    return csv_text(chain([columns], rows)).encode("utf-8", "backslashreplace")
+def encode_csv(columns: Sequence[str], batches: Iterable[Iterable[Sequence[str]]]) -> bytes:
+    """UTF-8 CSV of these very cells. Only one batch of rows is text at a time."""
+    content = BytesIO()
+    for rows in chain([[columns]], batches):
+        content.write(csv_text(rows).encode("utf-8", "backslashreplace"))
+    return content.getvalue()
 
 
 def csv_text(rows: Iterable[Sequence[str]], delimiter: str = ",") -> str:
